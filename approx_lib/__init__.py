@@ -1,0 +1,33 @@
+"""Function approximation and constructive induction, after two lectures by Paweł Cichosz."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from approx_lib.induction import *  # noqa: F403
+    from approx_lib.memory import *  # noqa: F403
+    from approx_lib.parametric import *  # noqa: F403
+    from approx_lib.trees import *  # noqa: F403
+
+# A family is imported when one of its names is first used, which keeps start-up short.
+_FAMILIES = {
+    "parametric": """DeltaRuleRegressor ExponentiatedGradientRegressor ParametricRegressor
+        LeastSquaresRegressor RandomThresholdFeatures TileCoder CMACRegressor""",
+    "memory": "KDTree NeighborsRegressor NeighborsClassifier KernelRegressor LocalRegressor",
+    "trees": "ModelTreeRegressor ModelTreeEnsembleRegressor TreeClassifier",
+    "induction": """relevance association RelevanceSelector DependencyReducer ValueMerger
+        Discretizer SubsetSelector ConstructiveClassifier ConstructiveRegressor""",
+}
+_HOME = {name: family for family, names in _FAMILIES.items() for name in names.split()}
+__all__ = list(_HOME)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module 'approx_lib' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"approx_lib.{_HOME[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What every family shares: reading tables, encoding them, least squares and compilation."""

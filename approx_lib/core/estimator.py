@@ -1,0 +1,98 @@
+"""The base of every estimator: tables go in as they are, and a failed call changes nothing."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ClassVar, TypeVar, cast
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from approx_lib.core.examples import Examples, Target, read_examples, read_sparse
+from approx_lib.core.table import Order, Schema
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def atomic(method: Method) -> Method:
+    """Restore the estimator's attributes if ``method`` fails or is interrupted.
+
+    The copy is shallow, so the method must replace arrays, not write into them, while it can fail.
+    """
+
+    @wraps(method)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = self.__dict__.copy()
+        try:
+            return method(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Method, guarded)
+
+
+class TableEstimator(BaseEstimator):
+    """Reads ``X``, ``y`` and ``sample_weight`` for its subclasses, and remembers the schema."""
+
+    _target: ClassVar[Target] = "numbers"
+    _order: ClassVar[Order] = "C"
+    _accepts_sparse: ClassVar[bool] = False
+    schema_: Schema
+
+    def _read_examples(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, reset: bool = True
+    ) -> Examples:
+        """Read training data; with ``reset=False``, a further chunk that may bring new labels."""
+        examples = read_examples(
+            X,
+            y,
+            sample_weight,
+            target=self._target,
+            schema=None if reset else self.schema_,
+            owner=type(self).__name__,
+            order=self._order,
+            accept_sparse=self._accepts_sparse,
+        )
+        self.schema_ = examples.schema
+        if reset:
+            keys = examples.schema.keys
+            self.n_features_in_ = len(examples.schema.attributes)
+            self.__dict__.pop("feature_names_in_", None)
+            if keys is not None and all(isinstance(key, str) for key in keys):
+                self.feature_names_in_ = np.array(keys, dtype=object)
+        return examples
+
+    def _read(self, X: Any) -> Any:
+        """Read the rows to predict or transform."""
+        self._check_fitted()
+        if self._accepts_sparse and type(X) is not np.ndarray and sparse.issparse(X):
+            return read_sparse(X, self.schema_, type(self).__name__)
+        return self.schema_.read(X, type(self).__name__, self._order)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _input_names(self, input_features: Any = None) -> list[str]:
+        """The input names for ``get_feature_names_out``, by scikit-learn's rules."""
+        self._check_fitted()
+        if input_features is None:
+            return self.schema_.names
+        names = list(input_features)
+        if hasattr(self, "feature_names_in_") and names != self.schema_.names:
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(names) != self.n_features_in_:
+            raise ValueError(f"input_features should have length equal to {self.n_features_in_}")
+        return names
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "schema_" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = self._accepts_sparse
+        tags.target_tags.required = self._target is not None
+        return tags

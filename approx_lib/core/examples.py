@@ -1,0 +1,183 @@
+"""Training examples: a table together with its targets and weights."""
+
+import warnings
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
+
+from approx_lib.core.accidents import check_text, point_out_lookalikes
+from approx_lib.core.attribute import learn_attribute
+from approx_lib.core.jit import Floats, frozen
+from approx_lib.core.table import Order, Schema, as_table, learn_table, numeric_schema, row_name
+
+Target = Literal["numbers", "labels"] | None
+
+
+class Examples(NamedTuple):
+    """Read-only arrays with a row per example that counts: none is empty or has weight zero."""
+
+    schema: Schema
+    values: Any
+    """The matrix of ``learn_table``, or a CSR array for sparse input."""
+    targets: Any
+    """Floats, or positions in ``classes``; None without a target."""
+    weights: Floats
+    """A weight of 2 means the row twice. Ones by default."""
+    classes: Any = None
+    kept: Any = None
+    """Which rows of the input these are, as a mask; None if all."""
+
+
+def read_examples(
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    target: Target = "numbers",
+    schema: Schema | None = None,
+    owner: str = "this function",
+    order: Order = "C",
+    accept_sparse: bool = False,
+) -> Examples:
+    """Read what ``fit`` was given or, with the ``schema`` so far, what ``partial_fit`` was."""
+    is_sparse = accept_sparse and type(X) is not np.ndarray and sparse.issparse(X)
+    table = read_sparse(X, schema, owner) if is_sparse else as_table(X)
+
+    def read(rows: Any) -> tuple[Schema, Any]:
+        if is_sparse:
+            return schema or numeric_schema(rows.shape[1]), rows
+        if schema is None:
+            return learn_table(rows, order)
+        wider = schema.extended(rows, owner)
+        return wider, wider.read(rows, owner, order)
+
+    found, values = read(table)
+    count = values.shape[0]
+    weights = _read_weights(sample_weight, count)
+    cells = None if target is None else _read_target(y, count, target, owner)
+    kept = _rows_that_count(table, values, cells, None if sample_weight is None else weights)
+    if kept is not None:
+        # Read again, so that a label seen only in a dropped row stays unseen.
+        found, values = read(table[kept])
+        weights, cells = frozen(weights[kept]), None if cells is None else cells[kept]
+    if target == "labels":
+        classes, positions = _read_classes(cells)
+        return Examples(found, values, frozen(positions, np.int64), weights, classes, kept)
+    return Examples(found, values, None if cells is None else frozen(cells), weights, None, kept)
+
+
+def read_sparse(X: Any, schema: Schema | None, owner: str) -> Any:
+    """A sparse matrix as CSR with finite, unrepeated entries."""
+    if X.ndim != 2 or 0 in X.shape:
+        raise ValueError(f"Expected a 2D table with rows and columns, got shape {X.shape}.")
+    if schema is not None:
+        schema.check_width(X.shape[1], owner)
+        if not schema.is_numeric:
+            raise ValueError(f"{owner} was fitted on labels, which a sparse matrix cannot hold.")
+    matrix = sparse.csr_array(X, dtype=np.float64)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    if not np.isfinite(matrix.data).all():
+        entry = np.argmin(np.isfinite(matrix.data))
+        row = np.searchsorted(matrix.indptr, entry, side="right") - 1
+        raise ValueError(
+            f"Column {matrix.indices[entry]} is NaN or inf in row {row}. Sparse input must be "
+            "finite: fill the cell, or pass a dense table, which may hold NaN."
+        )
+    return matrix
+
+
+def _read_weights(sample_weight: Any, count: int) -> Floats:
+    if sample_weight is None:
+        return frozen(np.ones(count))
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(count, weights)
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight has shape {weights.shape}; give one weight per row.")
+    return frozen(weights)
+
+
+def _read_target(y: Any, count: int, target: Target, owner: str) -> Any:
+    if y is None:
+        raise ValueError(f"{owner} requires y to be passed, but the target y is None.")
+    y = y.to_pandas() if hasattr(y, "to_pandas") else y
+    if not isinstance(y, pd.Series | pd.DataFrame):
+        array = np.asarray(y)
+        y = np.asarray(y, dtype=object) if array.dtype.kind == "U" and array is not y else array
+    if y.ndim == 2 and y.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
+    if y.shape != (count,):
+        raise ValueError(
+            f"X has {count} rows but y has shape {y.shape}: y should be a 1d array "
+            "with one target per row."
+        )
+    name = "y" if getattr(y, "name", None) is None else str(y.name)
+    if target == "labels":
+        if y.dtype.kind in "OU" and not isinstance(y.dtype, pd.CategoricalDtype):
+            labels = pd.Series(y).dropna().unique().tolist()
+            check_text(name, labels)
+            point_out_lookalikes(name, labels)
+        return y
+    if isinstance(y.dtype, np.dtype) and y.dtype.kind in "fiub":
+        return np.asarray(y, dtype=np.float64)
+    attribute, values = learn_attribute(name, pd.Series(y).astype(object))
+    if attribute.kind == "nominal" or attribute.time:
+        raise ValueError(
+            f"The target {name!r} must hold numbers, but holds {pd.Series(y).dropna().iloc[0]!r}. "
+            "Convert it with pd.to_numeric, or use a classifier for labels."
+        )
+    return values
+
+
+def _rows_that_count(table: Any, values: Any, cells: Any, weights: Floats | None) -> Any:
+    """A mask without the wholly empty rows and those of weight zero; None if there are none."""
+    if cells is None:
+        bad = np.isnan(values[:, 0])
+    elif isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        bad = ~np.isfinite(cells)
+    else:
+        bad = np.asarray(pd.isna(cells))
+    if weights is None and not np.count_nonzero(bad):
+        return None
+    kept = np.ones(len(bad), dtype=bool)
+    if not sparse.issparse(values):
+        kept[bad] = ~np.isnan(values[bad]).all(axis=1)
+    if cells is not None:
+        kept |= np.asarray(pd.notna(cells))
+        _refuse(table, bad & kept, "The target is missing (NaN) or infinite", "Drop or fill")
+    if weights is not None:
+        usable = np.isfinite(weights) & (weights >= 0)
+        _refuse(table, ~usable & kept, "sample_weight is negative, NaN or infinite", "Correct")
+        kept &= weights > 0
+    if not kept.any():
+        raise ValueError("No example is left: every row is empty or has a sample weight of zero.")
+    return None if kept.all() else kept
+
+
+def _refuse(table: Any, bad: Any, cause: str, cure: str) -> None:
+    if bad.any():
+        first = row_name(table, int(bad.argmax()))
+        raise ValueError(f"{cause} in {bad.sum()} row(s), first in {first}. {cure} those rows.")
+
+
+def _read_classes(cells: Any) -> tuple[Any, Any]:
+    positions, labels = pd.factorize(cells)
+    classes = np.asarray(pd.Series(np.asarray(labels)).infer_objects())
+    declared = isinstance(cells.dtype, pd.CategoricalDtype)
+    if classes.dtype.kind == "f" and not declared and (classes % 1 != 0).any():
+        raise ValueError(
+            "Unknown label type: the target is continuous. Use a regressor, cut the target into "
+            "classes, or declare its values labels with .astype('category')."
+        )
+    try:
+        order = np.argsort(classes)
+    except TypeError:
+        raise ValueError("The target mixes text and numbers. Convert it to one type.") from None
+    return classes[order], np.argsort(order)[positions]

@@ -1,0 +1,165 @@
+"""The one table reader: an array or a data frame becomes a float matrix and its schema."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from approx_lib.core.accidents import check_header
+from approx_lib.core.attribute import Attribute, learn_attribute
+from approx_lib.core.jit import Floats, frozen
+from approx_lib.core.work import blocks
+
+Order = Literal["C", "F"]
+FEW_ROWS = 16
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The attributes of a training table. ``keys`` are its column names, if it had any."""
+
+    attributes: tuple[Attribute, ...]
+    keys: tuple[Any, ...] | None = None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of each attribute; ``x0``, ``x1``, ... for an array."""
+        return [attribute.name for attribute in self.attributes]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether every attribute is a plain number."""
+        return all(a.kind == "continuous" and a.time is None for a in self.attributes)
+
+    def read(self, X: Any, owner: str = "the model", order: Order = "C") -> Floats:
+        """Read later rows. A frame's columns are found by name, and extra ones are ignored."""
+        table = self._aligned(as_table(X), owner)
+        if isinstance(table, np.ndarray):
+            return _finished(table, self, table, order)
+        values = self._read_plain_cells(table) if len(table) <= FEW_ROWS else None
+        if values is None:
+            columns = [a.read(column) for a, (_, column) in zip(self.attributes, table.items())]
+            values = _stacked(columns, order)
+        return _finished(values, self, table, order)
+
+    def extended(self, X: Any, owner: str = "the model") -> "Schema":
+        """This schema with the labels that ``X`` brings, for learning in chunks."""
+        if self.is_numeric:
+            return self
+        columns = self._aligned(as_table(X), owner).items()
+        attributes = tuple(a.extended(column) for a, (_, column) in zip(self.attributes, columns))
+        unchanged = all(new is old for new, old in zip(attributes, self.attributes))
+        return self if unchanged else Schema(attributes, self.keys)
+
+    def check_width(self, width: int, owner: str) -> None:
+        """Refuse a table without names that has another number of columns than in training."""
+        if width != len(self.attributes):
+            raise ValueError(
+                f"X has {width} features, but {owner} is expecting {len(self.attributes)} "
+                "features as input. Give the columns of training, in their order."
+            )
+
+    def _aligned(self, table: Any, owner: str) -> Any:
+        if self.keys is None or isinstance(table, np.ndarray):
+            self.check_width(table.shape[1], owner)
+            return table if self.is_numeric else pd.DataFrame(table)
+        if tuple(table.columns.tolist()) == self.keys:
+            return table
+        check_header(table)
+        if absent := [key for key in self.keys if key not in table.columns]:
+            raise ValueError(
+                f"{owner} was fitted with columns that are now absent: {absent[:10]}. "
+                "Add them, filled with NaN if their values are unknown."
+            )
+        return table[list(self.keys)]
+
+    def _read_plain_cells(self, frame: pd.DataFrame) -> Floats | None:
+        """Skip pandas' cost per column when a few rows hold only numbers and known labels."""
+        cells = [
+            cell
+            if type(cell) in (float, int) and a.kind == "continuous" and a.time is None
+            else (a.codes.get(cell) if type(cell) in (str, bool, int) else None)
+            for row in frame.to_numpy(dtype=object).tolist()
+            for a, cell in zip(self.attributes, row)
+        ]
+        return None if None in cells else np.array(cells, dtype=np.float64).reshape(frame.shape)
+
+
+def learn_table(X: Any, order: Order = "C") -> tuple[Schema, Floats]:
+    """Read a training table: its schema, and a read-only matrix with a column per attribute.
+
+    With ``order="F"`` the matrix is stored by columns, so that its transpose is contiguous.
+
+    >>> schema, values = learn_table(pd.DataFrame({"size": [3, 5], "colour": ["red", "blue"]}))
+    >>> schema.attributes[1].labels, values.tolist()
+    (('blue', 'red'), [[3.0, 1.0], [5.0, 0.0]])
+    """
+    table = as_table(X)
+    if isinstance(table, np.ndarray):
+        schema = numeric_schema(table.shape[1])
+        return schema, _finished(table, schema, table, order)
+    check_header(table)
+    named = not table.columns.equals(pd.RangeIndex(table.shape[1]))
+    attributes, columns = zip(
+        *(learn_attribute(str(key) if named else f"x{key}", cells) for key, cells in table.items())
+    )
+    schema = Schema(attributes, tuple(table.columns.tolist()) if named else None)
+    return schema, _finished(_stacked(list(columns), order), schema, table, order)
+
+
+def numeric_schema(width: int) -> Schema:
+    """The schema of an array of numbers."""
+    return Schema(tuple(Attribute(f"x{j}") for j in range(width)))
+
+
+def as_table(X: Any) -> Any:
+    """``X`` as a two-dimensional array of numbers or else a pandas frame, and not empty."""
+    if type(X) is not np.ndarray and not isinstance(X, pd.DataFrame):
+        if sparse.issparse(X):
+            raise TypeError("This method does not take sparse input. Pass X.toarray().")
+        if hasattr(X, "to_pandas"):
+            X = X.to_pandas()
+        elif isinstance(X, np.ma.MaskedArray):
+            X = pd.DataFrame(X)
+        if not isinstance(X, pd.DataFrame):
+            array = np.asarray(X)
+            # NumPy would turn the numbers of a mixed list into text.
+            X = np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
+    if X.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D table with a row per example, got {X.ndim} dimension(s). Reshape your "
+            "data: X.reshape(-1, 1) or frame[[name]] for one column, X.reshape(1, -1) for one row."
+        )
+    if 0 in X.shape:
+        what = "sample" if X.shape[0] == 0 else "feature"
+        raise ValueError(f"Found 0 {what}(s) (shape={X.shape}) while a minimum of 1 is required.")
+    return pd.DataFrame(X) if isinstance(X, np.ndarray) and X.dtype.kind not in "fiub" else X
+
+
+def row_name(table: Any, position: int) -> str:
+    """A row as its owner knows it: by position, and by index label where that differs."""
+    label = table.index[position] if isinstance(table, pd.DataFrame | pd.Series) else position
+    return f"row {position}" + ("" if str(label) == str(position) else f" (index {label})")
+
+
+def _stacked(columns: list[Floats], order: Order) -> Floats:
+    values = np.empty((len(columns[0]), len(columns)), order=order)
+    # Filling a block of rows at a time keeps the strided writes in the processor's cache.
+    for rows in blocks(len(values), 4096 if order == "C" else len(values)):
+        for j, column in enumerate(columns):
+            values[rows, j] = column[rows]
+    return values
+
+
+def _finished(values: Any, schema: Schema, table: Any, order: Order) -> Floats:
+    values = frozen(values) if order == "C" else frozen(values.T).T
+    if np.count_nonzero(np.isinf(values)):
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise ValueError(
+            f"Column {schema.names[column]!r} is infinite in {row_name(table, row)}. "
+            "Replace inf with a finite number, or with NaN if the value is unknown."
+        )
+    return values

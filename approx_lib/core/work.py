@@ -1,0 +1,48 @@
+"""Long jobs in short pieces, which gives threads, a progress bar and Ctrl-C at once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from joblib import effective_n_jobs
+
+Item = TypeVar("Item")
+
+
+def progress(items: Iterable[Item], verbose: Any, label: str, total: Any = None) -> Iterable[Item]:
+    """Show a progress bar over ``items`` if ``verbose``."""
+    if not verbose:
+        return items
+    from tqdm.auto import tqdm
+
+    return tqdm(items, desc=label, total=total)
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Cut ``range(count)`` into consecutive slices of at most ``size``.
+
+    >>> blocks(5, 3)
+    [slice(0, 3, None), slice(3, 5, None)]
+    """
+    size = max(size, 1)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def map_threads(
+    function: Callable[[Item], Any],
+    items: Sequence[Item],
+    n_jobs: int | None = None,
+    verbose: Any = False,
+    label: str = "",
+) -> list[Any]:
+    """Apply ``function`` to each item, in order, on ``n_jobs`` threads.
+
+    Python sees Ctrl-C only between compiled calls, so an item should take well under a second.
+    """
+    if n_jobs in (None, 1) or len(items) < 2:
+        return [function(item) for item in progress(items, verbose, label)]
+    pool = ThreadPoolExecutor(effective_n_jobs(n_jobs))
+    try:
+        return list(progress(pool.map(function, items), verbose, label, len(items)))
+    finally:
+        pool.shutdown(cancel_futures=True)
