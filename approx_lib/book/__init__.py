@@ -1,0 +1,1 @@
+"""What the chapters need beside the methods: data, one figure style and sliders."""

@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# The kernels that nbval starts inherit this, and then draw both ends of every slider.
+os.environ["APPROX_CHECK_SLIDERS"] = "1"
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """The folder with NIST's and the MONK's files, which the project does not carry."""
+    if not os.environ.get("APPROX_REFERENCE_DATA"):
+        pytest.skip("APPROX_REFERENCE_DATA is not set")
+    return Path(os.environ["APPROX_REFERENCE_DATA"])
