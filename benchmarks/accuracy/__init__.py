@@ -1,0 +1,1 @@
+"""One module per family, each run as ``python -m benchmarks.accuracy.NAME``."""
