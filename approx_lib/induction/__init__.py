@@ -1,0 +1,1 @@
+"""Constructive induction: better attributes, from the data and from hypotheses."""

@@ -1,0 +1,71 @@
+"""Minimum description length: one stated code for definitions, a hypothesis and its mistakes.
+
+Sender and receiver both know the original attributes of every example. The message gives the
+definitions of any new attributes, then the hypothesis, then what it gets wrong. Lengths are in
+bits, and are not rounded up.
+"""
+
+from collections.abc import Iterable
+from math import lgamma, log, log2
+
+
+def subset_bits(count: float, chosen: float) -> float:
+    """Say how many of ``count`` things are chosen, and then which.
+
+    >>> round(subset_bits(7, 1), 3)  # 8 sizes, and 7 subsets of size one
+    5.807
+    """
+    ways = lgamma(count + 1) - lgamma(chosen + 1) - lgamma(max(count - chosen, 0) + 1)
+    return log2(count + 1) + ways / log(2)
+
+
+def tree_bits(n_leaves: int, n_tests: float, n_classes: int) -> float:
+    """A binary tree: a bit per node (leaf or not), a test per inner node and a class per leaf.
+
+    ``n_tests`` is the number of different tests that a node could hold.
+
+    >>> tree_bits(n_leaves=3, n_tests=8, n_classes=2)
+    14.0
+    """
+    tests = (n_leaves - 1) * log2(max(n_tests, 1))
+    return 2 * n_leaves - 1 + tests + n_leaves * log2(n_classes)
+
+
+def definition_bits(sizes: Iterable[int], n_tests: float, n_operators: int = 4) -> float:
+    """Definitions, each a binary tree with operators inside and ``size`` tests as its leaves.
+
+    A bit before each definition, and one after the last, says whether another follows.
+    """
+    return 1 + sum(1 + tree_bits(size, n_operators, max(round(n_tests), 1)) for size in sizes)
+
+
+def mistake_bits(mistakes: float, count: float, n_classes: int) -> float:
+    """Which examples the hypothesis gets wrong, and which of the other classes each has."""
+    return subset_bits(count, mistakes) + mistakes * log2(max(n_classes - 1, 1))
+
+
+def residual_bits(relative_error: float, count: float, n_parameters: int) -> float:
+    """A regressor's parameters, at ½ log₂ count bits each, and its residuals under a normal code.
+
+    ``relative_error`` is the mean squared error over the variance of the target. Targets are sent
+    to a millionth of their standard deviation, so smaller residuals cost nothing.
+    """
+    per_example = log2(max(relative_error, 1e-12) / 1e-12) / 2
+    return n_parameters * log2(max(count, 1)) / 2 + count * per_example
+
+
+def description_length(
+    n_leaves: int,
+    mistakes: float,
+    count: float,
+    n_tests: float,
+    n_classes: int = 2,
+    definition_sizes: Iterable[int] = (),
+) -> float:
+    """The whole message for a decision tree. Each new attribute adds one test to choose from."""
+    sizes = list(definition_sizes)
+    return (
+        definition_bits(sizes, n_tests)
+        + tree_bits(n_leaves, n_tests + len(sizes), n_classes)
+        + mistake_bits(mistakes, count, n_classes)
+    )
