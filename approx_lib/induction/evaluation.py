@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 
@@ -24,22 +25,37 @@ class Verdict(NamedTuple):
     hypothesis: Any = None
 
 
-def make_folds(cv: Any, y: Any, stratify: bool, random_state: Any = 0, groups: Any = None) -> Folds:
+def make_folds(
+    cv: Any, y: Any, stratify: bool, random_state: Any = 0, groups: Any = None, kept: Any = None
+) -> Folds:
     """The row numbers of a primary and a secondary set, for each fold.
 
     ``cv`` is a number of folds, or the fraction of the rows that form one secondary set, or a
     scikit-learn splitter, or a list of pairs. The first two shuffle the rows, keep ``groups``
-    whole and, with ``stratify``, spread each class evenly, however rare it is.
+    whole and, with ``stratify``, spread each class evenly, however rare it is. If the reader
+    dropped rows, its mask ``kept`` translates the user's ``groups`` and pairs.
 
     >>> [len(secondary) for _, secondary in make_folds(3, [0] * 5 + [1] * 2, stratify=True)]
     [3, 2, 2]
     """
     y = np.asarray(y)
+    kept = np.ones(len(y), dtype=bool) if kept is None else kept
+    if groups is not None:
+        if np.shape(groups) != kept.shape:
+            raise ValueError(f"groups has shape {np.shape(groups)}; give one group per row.")
+        groups = pd.factorize(np.asarray(groups)[kept], use_na_sentinel=False)[0]
     if not isinstance(cv, Real):
-        return [
-            (np.asarray(p), np.asarray(s)) for p, s in check_cv(cv).split(y[:, None], y, groups)
-        ]
-    units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+        splitter = check_cv(cv, y, classifier=stratify)
+        pairs = list(splitter.split(y[:, None], y, groups))
+        if cv is not None and not hasattr(cv, "split"):
+            number = np.where(kept, np.cumsum(kept) - 1, -1)
+            pairs = [[number[rows][kept[rows]] for rows in pair] for pair in pairs]
+        if not (
+            folds := [(primary, held) for primary, held in pairs if len(primary) and len(held)]
+        ):
+            raise ValueError("cv gives no fold with rows both to learn from and to hold out.")
+        return folds
+    units = np.arange(len(y)) if groups is None else groups
     count = int(units.max()) + 1
     if count < 2:
         raise ValueError("1 sample (or group) cannot be both learnt from and held out. Give more.")

@@ -1,0 +1,180 @@
+"""A column as a few numbered values, which is what a contingency table needs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from approx_lib.core.attribute import Attribute
+from approx_lib.core.examples import Examples
+from approx_lib.core.jit import Floats, Ints, frozen, kernel
+
+DEFAULT_BINS = 10
+FEW_VALUES = 10
+"""A column with no more distinct numbers than this is never taken for a measurement."""
+
+
+class Column(NamedTuple):
+    """The values that occur in a column, in order; missing is a value of its own, the last."""
+
+    codes: Any
+    """For each example, the position of its value."""
+    values: Floats
+    """For a binned column, the largest number of each bin."""
+    totals: Floats
+    identifier: bool = False
+    binned: bool = False
+
+
+def code_table(examples: Examples, bins: int | None = DEFAULT_BINS) -> list[Column]:
+    """Code every attribute, flag the identifiers, and cut measurements into ``bins`` bins."""
+    weights = uneven(examples.weights)
+    return [
+        code_column(cells, weights, attribute, bins)
+        for attribute, cells in zip(examples.schema.attributes, examples.values.T)
+    ]
+
+
+def code_classes(examples: Examples) -> Column:
+    """The class, as one more column."""
+    totals = np.bincount(examples.targets, uneven(examples.weights)).astype(np.float64)
+    return Column(examples.targets.astype(np.uint32), np.arange(len(totals), dtype=float), totals)
+
+
+def uneven(weights: Floats) -> Floats | None:
+    """The weights, or None if all are 1, which makes counting faster."""
+    return weights if (weights != 1).any() else None
+
+
+def code_column(
+    cells: Floats, weights: Floats | None, attribute: Attribute, bins: int | None = None
+) -> Column:
+    """Number the values of one column.
+
+    >>> code_column(np.array([7.5, np.nan, -1, 7.5]), None, Attribute("a")).codes.tolist()
+    [1, 2, 0, 1]
+    """
+    cells = frozen(cells)
+    codes: Any = np.empty(len(cells), dtype=np.uint32)
+    size = _number_whole_cells(cells, codes)
+    if size:
+        totals = np.zeros(size)
+        _tally(codes, weights, totals)
+        used = np.flatnonzero(totals)
+        values = np.where(used == 0, np.nan, used - 1.0)
+        if used[0] == 0:
+            used, values = np.roll(used, -1), np.roll(values, -1)
+        position = np.zeros(size, dtype=np.uint32)
+        position[used] = np.arange(len(used))
+        _renumber(codes, position)
+        totals = totals[used]
+    elif bins and weights is None:
+        # Sorting is several times faster than ranking, and the bins need no ranks.
+        codes, (values, totals) = None, np.unique(cells, return_counts=True)
+    else:
+        values, codes = np.unique(cells, return_inverse=True)
+        totals = np.bincount(codes, weights)
+    column = summarise_values(attribute, values, totals.astype(np.float64), bins)
+    if codes is None or column.binned:
+        codes = locate(column.values[~np.isnan(column.values)][:-1], cells)
+    return column._replace(codes=codes.astype(np.uint32, copy=False))
+
+
+def summarise_values(
+    attribute: Attribute, values: Floats, totals: Floats, bins: int | None
+) -> Column:
+    """Decide, from the totals of its sorted values alone, how a column is to be counted."""
+    known = len(values) - int(np.isnan(values[-1]))
+    if _is_identifier(attribute, values[:known], totals[:known]):
+        return Column(None, values, totals, identifier=True)
+    if not (bins and is_measurement(attribute, totals[:known])):
+        return Column(None, values, totals)
+    running = np.cumsum(totals[:known])
+    ends = np.searchsorted(running, running[-1] * np.arange(1, bins) / bins)
+    # A value that fills a bin by itself, as 0 often does, gets a bin to itself.
+    heavy = np.flatnonzero(totals[:known] >= running[-1] / bins)
+    ends = np.unique(np.concatenate([ends, heavy[heavy > 0] - 1, [known - 1, len(values) - 1]]))
+    return Column(None, values[ends], np.add.reduceat(totals, np.r_[0, ends[:-1] + 1]), binned=True)
+
+
+def is_measurement(attribute: Attribute, totals: Floats) -> bool:
+    """Whether a column holds numbers, more than a few, most of which occur at most twice."""
+    many = attribute.kind == "continuous" and len(totals) > FEW_VALUES
+    return bool(many and 2 * np.count_nonzero(totals <= 2) > len(totals))
+
+
+def _is_identifier(attribute: Attribute, values: Floats, totals: Floats) -> bool:
+    if len(values) < 3:
+        return False
+    if attribute.kind != "continuous":
+        return bool(2 * np.count_nonzero(totals == 1) > totals.sum())
+    # Serial numbers: whole, and so crowded that chance would have repeated about five of them.
+    crowded = len(values) >= FEW_VALUES and values[-1] - values[0] <= len(values) ** 2 / 10
+    if attribute.time or not crowded or values[0] % 1 or totals.max() > 1:
+        return False
+    return bool((values == np.floor(values)).all())
+
+
+def locate(edges: Floats, cells: Floats) -> Ints:
+    """For each cell, how many ``edges`` lie below it; one more than all of them if it is missing.
+
+    >>> locate(np.array([1.0, 2.0]), np.array([1.0, 1.5, 9.0, np.nan])).tolist()
+    [0, 1, 2, 3]
+    """
+    padded = np.full(1 << len(edges).bit_length(), np.inf)
+    padded[: len(edges)] = edges
+    codes = np.empty(len(cells), dtype=np.uint32)
+    _bisect(padded, len(edges) + 1, frozen(cells), codes)
+    return codes
+
+
+@kernel
+def _bisect(edges: Floats, missing: int, cells: Floats, codes: Ints) -> None:
+    # With a power of two edges every search takes the same steps, and no branch is mispredicted.
+    for i in range(len(cells)):
+        below, step = 0, len(edges) >> 1
+        while step:
+            below += step * (edges[np.uint64(below + step - 1)] < cells[i])
+            step >>= 1
+        codes[i] = below if cells[i] == cells[i] else missing
+
+
+@kernel
+def _number_whole_cells(cells: Floats, codes: Ints) -> int:
+    """Code small whole numbers as 1 + their value, and NaN as 0. Returns 0 for any other cells."""
+    limit = 4096.0 + len(cells)
+    largest, misfits = 0, 0
+    for i in range(len(cells)):
+        missing = cells[i] != cells[i]
+        whole = np.int32(cells[i] if 0.0 <= cells[i] < limit else -1.0)
+        misfits += (not missing) & ((whole < 0) | (whole != cells[i]))
+        codes[i] = whole + 1
+        largest = max(largest, whole + 1)
+    return 0 if misfits else largest + 1
+
+
+@kernel
+def _tally(codes: Ints, weights: Floats | None, totals: Floats) -> None:
+    for i in range(len(codes)):
+        totals[codes[i]] += 1.0 if weights is None else weights[i]
+
+
+@kernel
+def _renumber(codes: Ints, position: Ints) -> None:
+    for i in range(len(codes)):
+        codes[i] = position[codes[i]]
+
+
+def combine(codes: Ints, other: Ints, size: int) -> tuple[Ints, Ints]:
+    """The Cartesian product of two coded columns, the second with ``size`` values.
+
+    Only pairs that occur are numbered, so a product never has more values than there are examples.
+    Returns each example's code, and for each code its pair as ``first * size + second``.
+
+    >>> [part.tolist() for part in combine(np.array([0, 1, 1]), np.array([2, 0, 0]), 3)]
+    [[0, 1, 1], [2, 3]]
+    """
+    keys = codes.astype(np.int64) * size + other
+    if keys.max() > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)[::-1]
+    occurs = np.bincount(keys) > 0
+    return (np.cumsum(occurs) - 1)[keys], np.flatnonzero(occurs)

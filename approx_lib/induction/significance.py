@@ -1,0 +1,87 @@
+"""How surprising a χ² is: far in the tail, in a sparse table, and among many tests."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from approx_lib.core.jit import Floats
+from approx_lib.induction.contingency import Margins, as_cells, chi_squares, degrees_of_freedom
+
+CORRECTIONS = ("holm", "fdr", None)
+
+
+def log_p(chi2: Any, dof: Any) -> Any:
+    """The natural logarithm of the chance of a χ² this large under independence.
+
+    >>> round(float(log_p(2000, 1)))
+    -1004
+    """
+    x, a = np.broadcast_arrays(np.divide(chi2, 2.0), np.divide(dof, 2.0))
+    p = np.where(a > 0, special.gammaincc(np.maximum(a, 1e-300), x), 1.0)
+    result = np.array(np.log(np.maximum(p, 1e-280)))
+    if (far := p < 1e-280).any():
+        # Here p would soon underflow, but the continued fraction for it has converged.
+        x, a, tail = x[far], a[far], 0.0
+        for k in range(12, 0, -1):
+            tail = k * (a - k) / (x + 2 * k + 1 - a + tail)
+        result[far] = a * np.log(x) - x - special.gammaln(a) - np.log(x + 1 - a + tail)
+    return result[()]
+
+
+def is_sparse(values: Margins, classes: Margins) -> Any:
+    """For each attribute: is an expected count (9.2) below 1, or over a fifth of them below 5?"""
+    ordered, needed = np.sort(classes.totals), values.count / values.totals
+    below_1, below_5 = (
+        np.bincount(values.owner, np.searchsorted(ordered, least * needed)) for least in (1, 5)
+    )
+    return (below_1 > 0) | (5 * below_5 > values.sizes * len(ordered))
+
+
+def shuffled_moments(values: Margins, classes: Margins) -> tuple[Floats, Floats]:
+    """The exact mean and variance of each attribute's χ² over all shufflings of the classes."""
+    n = values.count
+
+    def terms(side: Margins) -> tuple[Floats, Floats]:
+        unevenness = (n * np.bincount(side.owner, 1 / side.totals) - side.sizes**2) / (n - 2)
+        return (side.sizes - 1) * (n - side.sizes) / (n - 1) - unevenness, unevenness
+
+    (even, uneven), (class_even, class_uneven) = terms(values), terms(classes)
+    variance = 2 * n / (n - 3) * even * class_even + n**2 / (n - 1) * uneven * class_uneven
+    return degrees_of_freedom(values, classes)[:, 0] * n / (n - 1), variance
+
+
+def cautious_log_p(chi2: Floats, values: Margins, classes: Margins) -> Floats:
+    """``log_p``, raised where a sparse table makes large values of χ² commoner than it assumes.
+
+    A sparse table's χ² is referred to the scaled χ² distribution with its true mean and variance.
+    """
+    result = log_p(chi2, degrees_of_freedom(values, classes)[:, 0])
+    if values.count > 3 and (sparse := is_sparse(values, classes)).any():
+        mean, variance = shuffled_moments(values, classes)
+        sparse &= (variance > 0) & (mean > 0)
+        scale = variance[sparse] / (2 * mean[sparse])
+        rescaled = log_p(chi2[sparse] / scale, mean[sparse] / scale)
+        result[sparse] = np.maximum(result[sparse], rescaled)
+    return result
+
+
+def table_log_p(counts: Any) -> float:
+    """``cautious_log_p`` for one table of values by classes."""
+    cells, values, classes = as_cells(counts)
+    return cautious_log_p(chi_squares([cells], values, classes)[:, 0], values, classes).item()
+
+
+def adjust(log_ps: Floats, correction: str | None) -> Floats:
+    """Raise p-values for their number, by Holm's rule or by Benjamini and Hochberg's ("fdr").
+
+    >>> np.exp(adjust(np.log([0.01, 0.04, 0.03]), "holm")).round(3).tolist()
+    [0.03, 0.06, 0.06]
+    """
+    order = np.argsort(log_ps)
+    rising, count, place = log_ps[order], len(order), np.arange(len(order))
+    if correction == "holm":
+        rising = np.maximum.accumulate(rising + np.log(count - place))
+    elif correction == "fdr":
+        rising = np.minimum.accumulate((rising + np.log(count / (place + 1)))[::-1])[::-1]
+    return np.minimum(rising, 0.0)[np.argsort(order)]
