@@ -145,7 +145,7 @@ def _number_whole_cells(cells: Floats, codes: Ints) -> int:
     largest, misfits = 0, 0
     for i in range(len(cells)):
         missing = cells[i] != cells[i]
-        whole = np.int32(cells[i] if 0.0 <= cells[i] < limit else -1.0)
+        whole: Any = np.int32(cells[i] if 0.0 <= cells[i] < limit else -1.0)
         misfits += (not missing) & ((whole < 0) | (whole != cells[i]))
         codes[i] = whole + 1
         largest = max(largest, whole + 1)

@@ -15,7 +15,7 @@ from approx_lib.core.table import as_table
 class ColumnEditor(TransformerMixin, TableEstimator):
     """A frame comes out as a frame, with its index and dtypes, and an array as an array."""
 
-    _target: Any = "labels"
+    _target = "labels"
     _order = "F"
 
     def _aligned(self, X: Any) -> Any:

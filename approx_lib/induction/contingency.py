@@ -30,7 +30,7 @@ class Margins(NamedTuple):
     """The number of values of each attribute."""
     owner: Ints
     """The attribute of each value."""
-    count: float
+    n_examples: float
 
     @classmethod
     def of(cls, totals: Sequence[Floats]) -> "Margins":
@@ -103,9 +103,9 @@ def cramers_v(chi2: Floats, rows: Margins, columns: Margins, corrected: bool = F
 
     ``corrected`` takes from χ² the mean that it has under independence, and shrinks m to match.
     """
-    excess, freedom = chi2 / rows.count, np.minimum.outer(rows.sizes, columns.sizes) - 1.0
+    excess, freedom = chi2 / rows.n_examples, np.minimum.outer(rows.sizes, columns.sizes) - 1.0
     if corrected:
-        others = max(rows.count - 1, 1.0)
+        others = max(rows.n_examples - 1, 1.0)
         excess = np.maximum(excess - degrees_of_freedom(rows, columns) / others, 0.0)
         left, right = ((k - 1) - (k - 1) ** 2 / others for k in (rows.sizes, columns.sizes))
         freedom = np.minimum.outer(left, right)
@@ -177,5 +177,5 @@ def _count_pairs(codes: Ints, other_codes: Ints, weights: Floats | None, counts:
 def _add_terms(cells: Cells, rows: Margins, columns: Margins, chi2: Floats) -> None:
     for k in range(len(cells.counts)):
         row, column, observed = cells.rows[k], cells.columns[k], cells.counts[k]
-        expected = rows.totals[row] * columns.totals[column] / rows.count
+        expected = rows.totals[row] * columns.totals[column] / rows.n_examples
         chi2[rows.owner[row], columns.owner[column]] += (observed - expected) * observed / expected

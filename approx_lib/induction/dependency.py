@@ -179,7 +179,7 @@ def _merged_product(
         pairs.append(seen.astype(np.float64))
     example = np.empty(codes.max() + 1, dtype=np.intp)
     example[codes] = np.arange(len(codes))
-    totals = np.bincount(codes, examples.weights)
+    totals: Any = np.bincount(codes, examples.weights)
     counts = class_table(Column(codes, pairs[-1], totals), examples)
     own = _pool_rare(totals, leader.codes[example].astype(np.intp))
     pooled = sum_groups(counts, own)
@@ -187,7 +187,7 @@ def _merged_product(
     fallbacks = np.r_[groups[: len(leader.totals)], most_typical(sum_groups(pooled, groups))]
     combinations: list[list[tuple[Any, ...]]] = [[] for _ in range(groups.max() + 1)]
     attributes = [examples.schema.attributes[j] for j in members]
-    for cells, group in zip(examples.values[np.ix_(example, members)].tolist(), groups[own]):
+    for cells, group in zip(examples.values[example][:, members].tolist(), groups[own]):
         combinations[group].append(tuple(a.decode(cell) for a, cell in zip(attributes, cells)))
     values, dtype = [columns[j].values for j in ranked], code_dtype(len(combinations), False)
     return _Product(ranked, values, pairs, groups[own], fallbacks, dtype), combinations

@@ -70,6 +70,18 @@ class Judge:
         """Whether adding to, or removing from, a subset with this verdict could still pay."""
         return True
 
+    def _with_one_leader(self, verdicts: list[Verdict]) -> tuple[list[Verdict], int]:
+        """Let the first of the lowest errors lead, so that rounding breaks no tie.
+
+        Only a leader is ever compared example by example, so the others give up their losses.
+        """
+        lowest = min(verdict.error for verdict in verdicts)
+        level = lowest + abs(lowest) * 1e-10 + self.floor
+        leader = next(k for k, verdict in enumerate(verdicts) if verdict.error <= level)
+        others = [Verdict(verdict.error, verdict.complexity) for verdict in verdicts]
+        others[leader] = verdicts[leader]._replace(error=lowest)
+        return others, leader
+
 
 @dataclass
 class Relearner(Judge):
@@ -109,8 +121,8 @@ class HeldOutJudge(Relearner):
             tasks = [(subset, 0) for subset in finalists]
             done = dict(zip(tasks, map_jobs(self._losses, tasks, self.n_jobs)))
             weights = None if self.loss_weights is None else self.loss_weights[: len(first_fold)]
-            finalists.sort(key=lambda subset: np.average(done[subset, 0], weights=weights))
-            del finalists[places:]
+            errors = [np.average(done[task], weights=weights) for task in tasks]
+            finalists = [finalists[k] for k in sorted(np.argsort(errors, kind="stable")[:places])]
         verdicts: dict[Subset, Verdict] = {}
         weights, step = self.loss_weights, 1 + MOST_NUMBERS_HELD // len(self.y)
         for batch in (finalists[k : k + step] for k in range(0, len(finalists), step)):
@@ -121,9 +133,7 @@ class HeldOutJudge(Relearner):
                 losses = np.concatenate([done.pop((subset, k)) for k in folds])
                 error = float(np.average(losses, weights=weights))
                 verdicts[subset] = Verdict(error, len(subset), losses)
-            # Only the leader of a round is ever compared example by example.
-            lowest = min(verdict.error for verdict in verdicts.values())
-            verdicts = {s: v if v.error == lowest else Verdict(*v[:2]) for s, v in verdicts.items()}
+            verdicts = dict(zip(verdicts, self._with_one_leader(list(verdicts.values()))[0]))
         return [verdicts.get(subset, HOPELESS) for subset in subsets]
 
     def _losses(self, task: tuple[Subset, int]) -> Floats:
@@ -164,7 +174,7 @@ class TrainingSetJudge(Relearner):
             return HOPELESS
         X, weights = self._columns(subset), self.examples.weights
         hypothesis = learn(self.learner, X, self.y, self.weights)
-        loss, count = weights @ losses_of(hypothesis, X, self.y), weights.sum()
+        loss, count = float(weights @ losses_of(hypothesis, X, self.y)), weights.sum()
         leaves = count_leaves(hypothesis)
         if self.criterion == "pessimistic":
             return Verdict(pessimistic_error(loss, count, leaves), len(subset))

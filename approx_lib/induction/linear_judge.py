@@ -84,7 +84,7 @@ class LeastSquaresJudge(Judge):
         found = map_threads(partial(self._solve, columns), pieces, self.n_jobs)
         errors = np.concatenate([squares for squares, _ in found]) / self.weights.sum()
         verdicts = [Verdict(self.unit * error, len(subsets[0])) for error in errors.tolist()]
-        leader = min(range(len(verdicts)), key=lambda k: verdicts[k].error)
+        verdicts, leader = self._with_one_leader(verdicts)
         fits = self.table @ self._solve(columns, slice(leader, leader + 1))[1].T
         residuals = np.concatenate([fits[held, k] for k, (_, held) in enumerate(self.folds)])
         losses = residuals**2 / self.weights * self.unit

@@ -110,7 +110,7 @@ def _join_identical(counts: Floats, ordered: bool) -> Ints:
 
 
 def _groups_after(merges: Ints, size: int) -> Ints:
-    parent = np.arange(size)
+    parent: Ints = np.arange(size)
     parent[merges[:, 1]] = merges[:, 0]
     while ((grandparent := parent[parent]) != parent).any():
         parent = grandparent
@@ -126,7 +126,7 @@ def _undo_significant(
     group's unmerged values is a fair test. Each group gets its values' share of ``alpha``.
     """
     stands = np.ones(len(merges), dtype=bool)
-    groups = np.zeros(len(merges) + 1, dtype=np.int64)
+    groups: Ints = np.zeros(len(merges) + 1, dtype=np.int64)
     waiting = stands.copy()
     while waiting.any() and groups.max() + 1 != max_groups:
         last = np.flatnonzero(waiting)[-1]

@@ -41,21 +41,29 @@ class _Side:
 
     def joined(self, other: "_Side") -> tuple["_Side", Ints, Ints]:
         """The union of two sides, and where the values of each are in it."""
-        filled = [side.attribute for side in (self, other) if side.values.notna().any()]
-        if len({(a.kind == "continuous", a.time) for a in filled}) > 1:
+        filled = [side for side in (self, other) if side.values.notna().any()]
+        if len({side._type() for side in filled}) > 1:
             raise ValueError(
                 f"Column {self.attribute.name!r} has different types in two partitions. "
                 "Give it one type in all of them (dtype= in read_csv)."
             )
-        attribute = (filled or [self.attribute])[0]
+        attribute = (filled or [self])[0].attribute
         both = np.concatenate([self.values, other.values])
         if attribute.kind == "continuous":
             values, places = np.unique(both.astype(np.float64), return_inverse=True)
         else:
             places, values = pd.factorize(both, use_na_sentinel=False)
-        totals = np.bincount(places, np.concatenate([self.totals, other.totals]))
+        totals: Any = np.bincount(places, np.concatenate([self.totals, other.totals]))
         index = pd.Index(values, dtype=values.dtype, tupleize_cols=False)
-        return _Side(attribute, index, totals), *np.split(places, [len(self.values)])
+        return (
+            _Side(attribute, index, totals),
+            places[: len(self.values)],
+            places[len(self.values) :],
+        )
+
+    def _type(self) -> tuple[Any, ...]:
+        has_text = any(isinstance(value, str) for value in self.values[:1000])
+        return self.attribute.kind == "continuous", self.attribute.time, has_text
 
     def summarised(self, bins: int | None) -> tuple[Column, Ints]:
         """The column that the whole data would give, and the code in it of each value."""

@@ -31,7 +31,7 @@ def log_p(chi2: Any, dof: Any) -> Any:
 
 def is_sparse(values: Margins, classes: Margins) -> Any:
     """For each attribute: is an expected count (9.2) below 1, or over a fifth of them below 5?"""
-    ordered, needed = np.sort(classes.totals), values.count / values.totals
+    ordered, needed = np.sort(classes.totals), values.n_examples / values.totals
     below_1, below_5 = (
         np.bincount(values.owner, np.searchsorted(ordered, least * needed)) for least in (1, 5)
     )
@@ -40,7 +40,7 @@ def is_sparse(values: Margins, classes: Margins) -> Any:
 
 def shuffled_moments(values: Margins, classes: Margins) -> tuple[Floats, Floats]:
     """The exact mean and variance of each attribute's χ² over all shufflings of the classes."""
-    n = values.count
+    n = values.n_examples
 
     def terms(side: Margins) -> tuple[Floats, Floats]:
         unevenness = (n * np.bincount(side.owner, 1 / side.totals) - side.sizes**2) / (n - 2)
@@ -57,7 +57,7 @@ def cautious_log_p(chi2: Floats, values: Margins, classes: Margins) -> Floats:
     A sparse table's χ² is referred to the scaled χ² distribution with its true mean and variance.
     """
     result = log_p(chi2, degrees_of_freedom(values, classes)[:, 0])
-    if values.count > 3 and (sparse := is_sparse(values, classes)).any():
+    if values.n_examples > 3 and (sparse := is_sparse(values, classes)).any():
         mean, variance = shuffled_moments(values, classes)
         sparse &= (variance > 0) & (mean > 0)
         scale = variance[sparse] / (2 * mean[sparse])

@@ -109,7 +109,7 @@ class SubsetSelector(Selector):
         self.verbose = verbose
 
     @property
-    def _target(self) -> Any:
+    def _target(self) -> Any:  # type: ignore[override]
         return (
             "numbers" if self.estimator is not None and is_regressor(self.estimator) else "labels"
         )
