@@ -36,8 +36,7 @@ def code_table(examples: Examples, bins: int | None = DEFAULT_BINS) -> list[Colu
 
 def code_classes(examples: Examples) -> Column:
     """The class, as one more column."""
-    totals = np.bincount(examples.targets, uneven(examples.weights)).astype(np.float64)
-    return Column(examples.targets.astype(np.uint32), np.arange(len(totals), dtype=float), totals)
+    return code_column(examples.targets, uneven(examples.weights), Attribute("y", "nominal"))
 
 
 def uneven(weights: Floats) -> Floats | None:
@@ -55,28 +54,26 @@ def code_column(
     """
     cells = frozen(cells)
     codes: Any = np.empty(len(cells), dtype=np.uint32)
-    size = _number_whole_cells(cells, codes)
+    low, size = _whole_range(cells)
     if size:
-        totals = np.zeros(size)
-        _tally(codes, weights, totals)
+        totals = np.zeros(size + 1)
+        _tally_whole(cells, low, weights, codes, totals)
         used = np.flatnonzero(totals)
-        values = np.where(used == 0, np.nan, used - 1.0)
-        if used[0] == 0:
-            used, values = np.roll(used, -1), np.roll(values, -1)
-        position = np.zeros(size, dtype=np.uint32)
-        position[used] = np.arange(len(used))
-        _renumber(codes, position)
-        totals = totals[used]
+        if used[-1] >= len(used):
+            codes = (np.cumsum(totals > 0, dtype=np.uint32) - np.uint32(1)).take(codes)
+        values, totals = np.where(used < size, used + float(low), np.nan), totals[used]
     elif bins and weights is None:
         # Sorting is several times faster than ranking, and the bins need no ranks.
-        codes, (values, totals) = None, np.unique(cells, return_counts=True)
+        codes, values, totals = None, np.sort(cells), np.empty(len(cells))
+        size = _keep_distinct(values, totals)
+        values, totals = values[:size], totals[:size]
     else:
         values, codes = np.unique(cells, return_inverse=True)
-        totals = np.bincount(codes, weights)
-    column = summarise_values(attribute, values, totals.astype(np.float64), bins)
+        totals = np.bincount(codes, weights).astype(np.float64)
+    column = summarise_values(attribute, values, totals, bins)
     if codes is None or column.binned:
         codes = locate(column.values[~np.isnan(column.values)][:-1], cells)
-    return column._replace(codes=codes.astype(np.uint32, copy=False))
+    return Column(codes.astype(np.uint32, copy=False), *column[1:])
 
 
 def summarise_values(
@@ -120,48 +117,58 @@ def locate(edges: Floats, cells: Floats) -> Ints:
     >>> locate(np.array([1.0, 2.0]), np.array([1.0, 1.5, 9.0, np.nan])).tolist()
     [0, 1, 2, 3]
     """
-    padded = np.full(1 << len(edges).bit_length(), np.inf)
-    padded[: len(edges)] = edges
+    if len(edges) > 100:
+        return np.searchsorted(np.append(edges, np.inf), cells)
     codes = np.empty(len(cells), dtype=np.uint32)
-    _bisect(padded, len(edges) + 1, frozen(cells), codes)
+    _count_edges_below(frozen(edges), frozen(cells), codes)
     return codes
 
 
 @kernel
-def _bisect(edges: Floats, missing: int, cells: Floats, codes: Ints) -> None:
-    # With a power of two edges every search takes the same steps, and no branch is mispredicted.
-    for i in range(len(cells)):
-        below, step = 0, len(edges) >> 1
-        while step:
-            below += step * (edges[np.uint64(below + step - 1)] < cells[i])
-            step >>= 1
-        codes[i] = below if cells[i] == cells[i] else missing
+def _count_edges_below(edges: Floats, cells: Floats, codes: Ints) -> None:
+    # Comparing a block of cells with every edge is vector work, and beats bisecting a few edges.
+    for start in range(0, len(cells), 1024):
+        block, found = cells[start : start + 1024], codes[start : start + 1024]
+        for i in range(len(block)):
+            found[i] = 0 if block[i] == block[i] else len(edges) + 1
+        for edge in edges:
+            for i in range(len(block)):
+                found[i] += edge < block[i]
 
 
 @kernel
-def _number_whole_cells(cells: Floats, codes: Ints) -> int:
-    """Code small whole numbers as 1 + their value, and NaN as 0. Returns 0 for any other cells."""
-    limit = 4096.0 + len(cells)
-    largest, misfits = 0, 0
-    for i in range(len(cells)):
-        missing = cells[i] != cells[i]
-        whole: Any = np.int32(cells[i] if 0.0 <= cells[i] < limit else -1.0)
-        misfits += (not missing) & ((whole < 0) | (whole != cells[i]))
-        codes[i] = whole + 1
-        largest = max(largest, whole + 1)
-    return 0 if misfits else largest + 1
+def _whole_range(cells: Floats) -> tuple[int, int]:
+    """The lowest cell and the length of the range, if the cells are whole and close; else 0, 0."""
+    low, high = 2**31, -(2**31)
+    for start in range(0, len(cells), 1024):
+        block, misfits = cells[start : start + 1024], 0
+        for i in range(len(block)):
+            known = block[i] == block[i]
+            whole: Any = np.int64(block[i] if abs(block[i]) < 2.0**30 else 0.0)
+            misfits += known & (whole != block[i])
+            low, high = min(low, whole if known else 2**31), max(high, whole if known else -(2**31))
+        if misfits or high - low > 4096 + len(cells):
+            return 0, 0
+    return low, max(high - low + 1, 0)
 
 
 @kernel
-def _tally(codes: Ints, weights: Floats | None, totals: Floats) -> None:
-    for i in range(len(codes)):
+def _tally_whole(cells: Floats, low: int, weights: Any, codes: Ints, totals: Floats) -> None:
+    for i in range(len(cells)):
+        codes[i] = np.int32(cells[i] - low if cells[i] == cells[i] else len(totals) - 1.0)
+    for i in range(len(cells)):
         totals[codes[i]] += 1.0 if weights is None else weights[i]
 
 
 @kernel
-def _renumber(codes: Ints, position: Ints) -> None:
-    for i in range(len(codes)):
-        codes[i] = position[codes[i]]
+def _keep_distinct(values: Floats, totals: Floats) -> int:
+    """Move the distinct ones of sorted ``values`` to the front, and count them and their copies."""
+    size, start = 0, 0
+    for end in range(1, len(values) + 1):
+        if end == len(values) or (values[end] != values[start] and values[start] == values[start]):
+            values[size], totals[size] = values[start], end - start
+            size, start = size + 1, end
+    return size
 
 
 def combine(codes: Ints, other: Ints, size: int) -> tuple[Ints, Ints]:

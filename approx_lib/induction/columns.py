@@ -63,7 +63,9 @@ class Selector(ColumnEditor):
 
     def transform(self, X: Any) -> Any:
         """The selected columns of ``X``, as they are."""
-        self._read(X)
+        self._check_fitted()
+        if not (isinstance(X, pd.DataFrame) and tuple(X.columns.tolist()) == self.schema_.keys):
+            self._read(X)
         if not self.support_.any():
             warnings.warn(
                 "No attribute was selected: none depends on the class by itself. SubsetSelector "

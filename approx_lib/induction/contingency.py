@@ -61,12 +61,12 @@ def cross_tabulate(
 def as_cells(counts: Any) -> tuple[Cells, Margins, Margins]:
     """One table as its cells and margins, without its empty rows and columns."""
     counts = np.asarray(counts, dtype=np.float64)
-    if counts.ndim != 2 or not (np.isfinite(counts).all() and (counts >= 0).all() and counts.any()):
+    if counts.ndim != 2 or not (counts.size and counts.min() >= 0 and 0 < counts.max() < np.inf):
         raise ValueError("Give a 2D table of finite counts, none negative and not all zero.")
-    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    rows, columns = np.nonzero(counts)
-    margins = [Margins.of([counts.sum(axis=axis)]) for axis in (1, 0)]
-    return Cells(rows, columns, counts[rows, columns]), margins[0], margins[1]
+    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+    if not (rows.all() and columns.all()):
+        return as_cells(counts[rows > 0][:, columns > 0])
+    return _cells_of(counts, np.arange(len(rows))), Margins.of([rows]), Margins.of([columns])
 
 
 def chi_square(counts: Any) -> tuple[float, int]:
@@ -88,14 +88,14 @@ def chi_squares(parts: Iterable[Cells], rows: Margins, columns: Margins) -> Floa
     """
     chi2 = np.zeros((len(rows.sizes), len(columns.sizes)))
     for cells in parts:
-        where = frozen(cells.rows, np.int64), frozen(cells.columns, np.int64)
-        _add_terms(Cells(*where, frozen(cells.counts)), rows, columns, chi2)
+        uniform = Cells(*map(np.ascontiguousarray, cells, (np.int64, np.int64, np.float64)))
+        _add_terms(uniform, rows, columns, chi2)
     return np.where(degrees_of_freedom(rows, columns) > 0, np.maximum(chi2, 0.0), 0.0)
 
 
 def degrees_of_freedom(rows: Margins, columns: Margins) -> Ints:
     """For each table of ``chi_squares``, how many cells its margins leave free."""
-    return np.outer(rows.sizes - 1, columns.sizes - 1)
+    return (rows.sizes[:, None] - 1) * (columns.sizes - 1)
 
 
 def cramers_v(chi2: Floats, rows: Margins, columns: Margins, corrected: bool = False) -> Floats:
@@ -119,14 +119,14 @@ def count_against(
     """The cells of the tables that have a column down the side and an anchor along the top.
 
     The anchors are counted as one attribute, their Cartesian product, so that one pass over the
-    examples serves them all. A table with more cells than there are examples is never built.
+    examples serves them all. A table with far more cells than examples is never built.
     """
     sizes = [len(anchor.totals) for anchor in anchors]
     product, width = anchors[0].codes, prod(sizes)
     for anchor, size in zip(anchors[1:], sizes[1:]):
         product = product * np.uint32(size) + anchor.codes
     heights = np.array([len(column.totals) for column in columns])
-    fits = (heights * width <= max(len(product), CACHED_CELLS)) | (len(anchors) > 1)
+    fits = (heights * width <= max(4 * len(product), CACHED_CELLS)) | (len(anchors) > 1)
     starts, ends = np.cumsum(heights) - heights, np.cumsum(heights * fits)
     counts = np.zeros((ends[-1], width))
     product = frozen(product, np.uint32)
@@ -140,8 +140,7 @@ def count_against(
     if len(anchors) > 1:
         digits = np.unravel_index(np.arange(width), sizes)
         counts = counts @ np.hstack([np.eye(size)[digit] for size, digit in zip(sizes, digits)])
-    rows, tops = np.nonzero(counts)
-    yield Cells(np.flatnonzero(np.repeat(fits, heights))[rows], tops, counts[rows, tops])
+    yield _cells_of(counts, np.flatnonzero(np.repeat(fits, heights)))
 
 
 def count_all_pairs(columns: Sequence[Column], weights: Floats | None) -> Iterator[Cells]:
@@ -160,6 +159,13 @@ def count_all_pairs(columns: Sequence[Column], weights: Floats | None) -> Iterat
         first, offset = last, offset + sum(sizes[first:last])
 
 
+def _cells_of(counts: Floats, rows: Ints) -> Cells:
+    room = np.count_nonzero(counts != 0) + 1
+    cells = Cells(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
+    _list_cells(np.ascontiguousarray(counts), rows, cells)
+    return Cells(cells.rows[:-1], cells.columns[:-1], cells.counts[:-1])
+
+
 def _count_keys(keys: Ints, weights: Floats | None) -> tuple[Ints, Any]:
     if weights is None:
         return np.unique(keys, return_counts=True)
@@ -171,6 +177,16 @@ def _count_keys(keys: Ints, weights: Floats | None) -> tuple[Ints, Any]:
 def _count_pairs(codes: Ints, other_codes: Ints, weights: Floats | None, counts: Floats) -> None:
     for i in range(len(codes)):
         counts[codes[i], other_codes[i]] += 1.0 if weights is None else weights[i]
+
+
+@kernel
+def _list_cells(counts: Floats, rows: Ints, cells: Cells) -> None:
+    k = 0
+    for i in range(len(counts)):
+        for j in range(counts.shape[1]):
+            # An empty cell is written too, and then overwritten: that is faster than a branch.
+            cells.rows[k], cells.columns[k], cells.counts[k] = rows[i], j, counts[i, j]
+            k += counts[i, j] != 0
 
 
 @kernel

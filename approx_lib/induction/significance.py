@@ -17,12 +17,12 @@ def log_p(chi2: Any, dof: Any) -> Any:
     >>> round(float(log_p(2000, 1)))
     -1004
     """
-    x, a = np.broadcast_arrays(np.divide(chi2, 2.0), np.divide(dof, 2.0))
+    x, a = np.divide(chi2, 2.0), np.divide(dof, 2.0)
     p = np.where(a > 0, special.gammaincc(np.maximum(a, 1e-300), x), 1.0)
     result = np.array(np.log(np.maximum(p, 1e-280)))
     if (far := p < 1e-280).any():
         # Here p would soon underflow, but the continued fraction for it has converged.
-        x, a, tail = x[far], a[far], 0.0
+        x, a, tail = np.broadcast_to(x, far.shape)[far], np.broadcast_to(a, far.shape)[far], 0.0
         for k in range(12, 0, -1):
             tail = k * (a - k) / (x + 2 * k + 1 - a + tail)
         result[far] = a * np.log(x) - x - special.gammaln(a) - np.log(x + 1 - a + tail)
