@@ -1,0 +1,194 @@
+"""What the model tree and the classification tree share: fitting, pruning, explaining."""
+
+import html
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_random_state
+
+from approx_lib.core.attribute import Attribute
+from approx_lib.core.checks import check_choice, check_number
+from approx_lib.core.estimator import TableEstimator, atomic
+from approx_lib.core.examples import Examples, read_examples
+from approx_lib.core.jit import Floats, Ints, frozen
+from approx_lib.trees.figure import draw
+from approx_lib.trees.nodes import LEAF, Tree
+from approx_lib.trees.prune import prune
+from approx_lib.trees.rules import Condition, Rule, walk
+from approx_lib.trees.workspace import deal
+
+UNLIMITED = 2**30
+LINES_DISPLAYED = 200
+
+
+def as_counts(examples: Examples) -> Examples:
+    """Whole weights count copies of a row. Others are relative, and get a mean of 1."""
+    weights = examples.weights
+    if (weights == weights.round()).all():
+        return examples
+    relative = weights / weights.max()
+    return examples._replace(weights=frozen(relative / relative.mean()))
+
+
+def subset(examples: Examples, rows: np.ndarray) -> Examples:
+    """Some of the examples."""
+    values, targets, weights = (part[rows] for part in examples[1:4])
+    return examples._replace(values=values, targets=targets, weights=weights)
+
+
+def draw_seed(random_state: Any) -> int:
+    """A seed from any kind of ``random_state``."""
+    return int(check_random_state(random_state).randint(UNLIMITED))
+
+
+def as_shares(amounts: Floats) -> Floats:
+    """Amounts scaled to sum to 1, unless all are 0."""
+    return amounts / (amounts.sum() or 1.0)
+
+
+class SingleTree(TableEstimator):
+    """A subclass grows ``tree_``, scores its nodes on new examples and words its conclusions."""
+
+    pruning: str | None
+    max_depth: int | None
+    max_bins: int | None
+    random_state: Any
+    tree_: Tree
+    _units = (0.0, 1.0)
+
+    @atomic
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow and prune the tree."""
+        self.fit_examples(self._read_examples(X, y, sample_weight))
+        self.target_name_ = "y" if getattr(y, "name", None) is None else str(y.name)
+        return self
+
+    @atomic
+    def fit_examples(self, examples: Examples) -> Self:
+        """Fit to a table that ``approx_lib.core.examples.read_examples`` has already read."""
+        check_choice("pruning", self.pruning, ("estimate", "holdout", None))
+        check_number("max_depth", self.max_depth, 0, integer=True, also=[None])
+        check_number("max_bins", self.max_bins, 2, integer=True, also=[None])
+        self.schema_, self.target_name_ = examples.schema, "y"
+        self.n_features_in_ = len(examples.schema.attributes)
+        self._has_missing = np.isnan(examples.values).any(axis=0)
+        examples = as_counts(examples)
+        if self.pruning == "holdout":
+            aside = deal(examples, 3, draw_seed(self.random_state)) == 0
+            if 0 < aside.sum() < len(aside):
+                self._grow(subset(examples, ~aside))
+                self._prune_on(subset(examples, aside))
+                return self
+        self._grow(examples)
+        return self
+
+    @atomic
+    def prune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Prune on a separate set: a subtree stays only if it errs less there than its root."""
+        self._check_fitted()
+        owner = type(self).__name__
+        given = read_examples(
+            X, y, sample_weight, target=self._target, schema=self.schema_, owner=owner
+        )
+        self._prune_on(given)
+        return self
+
+    def apply(self, X: Any) -> Ints:
+        """The number of the leaf that each row reaches: the modelling hypothesis."""
+        return self._route(self._read(X))
+
+    @property
+    def n_nodes_(self) -> int:
+        """The number of tests and leaves."""
+        return len(self.tree_.nodes)
+
+    @property
+    def n_leaves_(self) -> int:
+        """The number of leaves."""
+        return (self.n_nodes_ + 1) // 2
+
+    @property
+    def depth_(self) -> int:
+        """The greatest number of tests on the way to a leaf."""
+        return int(self.tree_.nodes["depth"][-1])
+
+    def rules(self, internal: bool = False) -> list[Rule]:
+        """A rule for each leaf, depth first; with ``internal``, for every node."""
+        self._check_fitted()
+        make = self._rule_maker()
+        is_leaf = self.tree_.nodes["left"] == LEAF
+        return [make(k, path) for k, path in self._walk() if internal or is_leaf[k]]
+
+    def plot(self, max_depth: int = 4, ax: Any = None) -> Any:
+        """Draw the tree down to ``max_depth`` with matplotlib, and return the axes."""
+        check_number("max_depth", max_depth, 0, integer=True)
+        return draw(self.rules(internal=True), max_depth, ax)
+
+    def to_text(self) -> str:
+        """The model as Python."""
+        raise NotImplementedError
+
+    def _grow(self, examples: Examples) -> None:
+        raise NotImplementedError
+
+    def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
+        """A function of some rows and a node for each, that gives the loss of its model."""
+        raise NotImplementedError
+
+    def _rule_maker(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
+        raise NotImplementedError
+
+    def _route(self, values: Floats) -> Ints:
+        return self.tree_.route(values, np.zeros(0))[0]
+
+    def _attributes(self) -> list[Attribute]:
+        return list(self.schema_.attributes)
+
+    def _walk(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
+        return walk(self.tree_, self._attributes(), self._has_missing, self._units)
+
+    def _limits(self) -> dict[str, Any]:
+        depth = UNLIMITED if self.max_depth is None else int(self.max_depth)
+        return {"max_depth": depth, "max_bins": int(self.max_bins or UNLIMITED)}
+
+    def _prune_on(self, examples: Examples) -> None:
+        values = examples.values.copy()
+        for j, attribute in enumerate(self.schema_.attributes):
+            if attribute.kind == "nominal":  # Reading has numbered the labels that are new.
+                values[values[:, j] >= len(attribute.labels), j] = -1.0
+        losses, parents = self._losses(examples._replace(values=values)), self.tree_.nodes["parent"]
+        errors, rows, at = np.zeros(self.n_nodes_), np.arange(len(values)), self._route(values)
+        while len(rows):
+            errors += np.bincount(at, examples.weights[rows] * losses(rows, at), len(errors))
+            rows, at = rows[at > 0], parents[at[at > 0]]
+        self.tree_ = prune(self.tree_, errors)
+
+    def _leaf_frame(self, columns: Callable[[Rule], dict[Any, Any]]) -> pd.DataFrame:
+        rules = self.rules()
+        rows = [{"rule": r.premise, "rows": r.weight} | columns(r) for r in rules]
+        return pd.DataFrame(rows, index=pd.Index([rule.node for rule in rules], name="leaf"))
+
+    def __str__(self) -> str:
+        return self.to_text() if self.__sklearn_is_fitted__() else repr(self)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        """In Jupyter, a fitted tree shows as its text."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**kwargs)
+        lines = self.to_text().splitlines()
+        if (hidden := len(lines) - LINES_DISPLAYED) > 0:
+            lines[LINES_DISPLAYED:] = [
+                f"# ... and {hidden} more lines: print(model) shows them all."
+            ]
+        text = "\n".join(lines)
+        # The class keeps MathJax from reading a name like $x_1$ as mathematics.
+        markup = f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</pre>'
+        return {"text/plain": text, "text/html": markup}
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_html_
+        return lambda: self._repr_mimebundle_()["text/html"]

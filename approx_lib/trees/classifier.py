@@ -1,0 +1,207 @@
+"""A decision tree for classes, from the same grower as the model tree."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+
+from approx_lib.core.checks import check_choice, check_number
+from approx_lib.core.examples import Examples
+from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.trees.base import SingleTree, as_shares
+from approx_lib.trees.criteria import CRITERIA
+from approx_lib.trees.grow import grow, place_thresholds
+from approx_lib.trees.prune import estimated_mistakes, prune
+from approx_lib.trees.rules import Condition, Rule, spell
+from approx_lib.trees.split import Settings
+from approx_lib.trees.text import Names, branches, comment
+from approx_lib.trees.workspace import TARGET, WEIGHT, Workspace, make_workspace, sign
+
+
+class TreeClassifier(ClassifierMixin, SingleTree):
+    """A pruned decision tree that tests nominal attributes as they are.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy"}, default="gini"
+        The impurity that a test should reduce.
+    nominal_tests : {"membership", "equality"}, default="membership"
+        Whether a test may name a set of labels, or only one.
+    min_samples_leaf : float, default=1
+        The least number of examples, or total weight, in a leaf.
+    max_depth : int or None, default=None
+    max_bins : int or None, default=256
+        Attributes are compared on at most this many thresholds each, and the winner's is then
+        refined. None tries every threshold.
+    pruning : {"estimate", "holdout", None}, default="estimate"
+        Prune by a pessimistic estimate of the error, on a third of the examples set aside, or not
+        at all. Tests that gain nothing are grown too, since those below them may.
+    confidence : float, default=0.25
+        A leaf's error rate is taken to be so high that no more mistakes than it made would occur
+        with this probability. Smaller values prune more.
+    random_state : int, RandomState or None, default=0
+        Chooses the examples set aside.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    n_leaves_, n_nodes_, depth_ : int
+    estimated_error_ : float
+        The pessimistic estimate of the error rate.
+    feature_importances_ : ndarray
+        Each attribute's share of the impurity removed.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"sky": ["sun", "rain", "cloud", "snow"] * 5})
+    >>> TreeClassifier().fit(X, X["sky"] == "sun").rules()[0].premise
+    "sky == 'sun'"
+    """
+
+    _target = "labels"
+
+    def __init__(
+        self,
+        criterion: str = "gini",
+        nominal_tests: str = "membership",
+        min_samples_leaf: float = 1,
+        max_depth: int | None = None,
+        max_bins: int | None = 256,
+        pruning: str | None = "estimate",
+        confidence: float = 0.25,
+        random_state: Any = 0,
+    ) -> None:
+        self.criterion = criterion
+        self.nominal_tests = nominal_tests
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.max_bins = max_bins
+        self.pruning = pruning
+        self.confidence = confidence
+        self.random_state = random_state
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The commonest class in the leaf that each row reaches."""
+        positions = self.predict_values(self._read(X))
+        return self.classes_[positions]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The share of each of ``classes_`` in the leaf that each row reaches."""
+        return self.proba_values(self._read(X))
+
+    def predict_values(self, values: Floats) -> Ints:
+        """Positions in ``classes_``, for a matrix that the table reader has already read."""
+        return self._winners[self._route(values)]
+
+    def proba_values(self, values: Floats) -> Floats:
+        """``predict_proba`` for a matrix that the table reader has already read."""
+        counts = self.tree_.models[self._route(values)]
+        return counts / counts.sum(axis=1, keepdims=True)
+
+    @property
+    def estimated_error_(self) -> float:
+        """The pessimistic estimate of the error rate."""
+        leaves = self.tree_.nodes[self.tree_.leaves]
+        return float(estimated_mistakes(leaves, self.confidence).sum() / leaves["weight"].sum())
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each attribute's share of the impurity removed."""
+        tests = np.delete(self.tree_.nodes, self.tree_.leaves)
+        return as_shares(np.bincount(tests["column"], tests["gain"].clip(0), self.n_features_in_))
+
+    def to_text(self) -> str:
+        """The tree as Python."""
+        rules = self.rules(internal=True)
+
+        def statement(rule: Rule) -> list[str]:
+            return [f"{rule.conclusion}  # {rule.weight:g} rows, {rule.error:.6g} wrong"]
+
+        header = comment(f"Decision tree, {self.n_leaves_} leaves.") if self.n_leaves_ > 1 else []
+        return "\n".join(header + branches(rules, statement))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each leaf: its rule, its size, its class and its mistakes."""
+        return self._leaf_frame(lambda rule: {"class": rule.prediction, "mistakes": rule.error})
+
+    def _grow(self, examples: Examples) -> None:
+        check_choice("criterion", self.criterion, ("gini", "entropy"))
+        check_choice("nominal_tests", self.nominal_tests, ("membership", "equality"))
+        check_number("min_samples_leaf", self.min_samples_leaf, 0, above=True)
+        check_number("confidence", self.confidence, 0, 0.5, above=True)
+        self.classes_ = examples.classes
+        settings = Settings(
+            CRITERIA[self.criterion],
+            float(self.min_samples_leaf),
+            equality_only=self.nominal_tests == "equality",
+            **self._limits(),
+        )
+        work = make_workspace(examples)
+        places = _renumber_classes(work, examples)
+        tree = grow(work, settings, len(places), partial(_count_classes, work.columns))
+        if self.pruning == "estimate":
+            tree = prune(tree, estimated_mistakes(tree.nodes, self.confidence))
+        place_thresholds(tree, examples.values)
+        self.tree_ = tree._replace(models=np.ascontiguousarray(tree.models[:, places]))
+        self._winners = self.tree_.models.argmax(axis=1)
+
+    def _prune_on(self, examples: Examples) -> None:
+        super()._prune_on(examples)
+        self._winners = self.tree_.models.argmax(axis=1)
+
+    def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
+        truths = pd.Index(self.classes_).get_indexer(examples.classes)[examples.targets]
+        return lambda rows, nodes: self._winners[nodes] != truths[rows]
+
+    def _rule_maker(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
+        tree, classes = self.tree_, self.classes_.tolist()
+        target = Names(self.schema_.names).new(self.target_name_)
+        facts = tree.nodes[["left", "weight", "error"]].tolist()
+
+        def make(k: int, path: tuple[Condition, ...]) -> Rule:
+            (left, weight, error), label = facts[k], classes[self._winners[k]]
+            conclusion = f"{target} = {spell(label)}"
+            return Rule(
+                k, not left, path, weight, error, label, conclusion, tree.models[k].round(9)
+            )
+
+        return make
+
+
+def _renumber_classes(work: Workspace, examples: Examples) -> Ints:
+    """Number the classes by their weight, so that their spelling can break no tie."""
+    size, classes = len(examples.classes), examples.targets
+    weights = np.bincount(classes, examples.weights, size).round(6)
+    signatures = np.zeros(size)
+    if len(set(weights.tolist())) < size:
+        work.columns[TARGET] = 0.0
+        signatures = np.bincount(classes, examples.weights * (sign(work) % 2**20), size)
+    places = np.lexsort((signatures, -weights)).argsort()
+    work.columns[TARGET] = places[classes]
+    if len(work.signatures):
+        sign(work)
+    return places
+
+
+@kernel
+def _count_classes(
+    columns: Floats, nodes: Any, counts: Floats, first: int, last: int, _partners: Ints
+) -> None:
+    for k in range(first, last):
+        node, parent = nodes[k], nodes[k]["parent"]
+        for i in range(node["start"], node["stop"]):
+            counts[k, int(columns[TARGET, i])] += columns[WEIGHT, i]
+            node["weight"] += columns[WEIGHT, i]
+        winner, tied, present = 0, False, int(counts[k, 0] > 0)
+        for d in range(1, counts.shape[1]):
+            present += counts[k, d] > 0
+            if abs(counts[k, d] - counts[k, winner]) <= 1e-12 * node["weight"]:
+                winner, tied = d if counts[parent, d] > counts[parent, winner] else winner, True
+            elif counts[k, d] > counts[k, winner]:
+                winner, tied = d, False
+        node["error"], node["spread"] = max(node["weight"] - counts[k, winner], 0.0), present > 1
+        # A tie goes to the class that is commoner in the parent, by too little to be seen.
+        counts[k, winner] *= 1 + 1e-11 * tied

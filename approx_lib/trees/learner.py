@@ -1,0 +1,102 @@
+"""What one model tree and a boosted sequence of them share: features, root model, prediction."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from approx_lib.core.examples import Examples
+from approx_lib.core.jit import Floats, Ints, frozen
+from approx_lib.core.scaling import summarise
+from approx_lib.core.work import blocks
+from approx_lib.trees.criteria import LINES
+from approx_lib.trees.features import Features, blank_features, learn_features, strongest
+from approx_lib.trees.grow import grow
+from approx_lib.trees.models import INTERCEPT, TREND, Recipe, evaluate, fit_level
+from approx_lib.trees.moments import make_moments
+from approx_lib.trees.nodes import Tree
+from approx_lib.trees.simplify import drop_terms, without_trend
+from approx_lib.trees.split import Settings
+from approx_lib.trees.workspace import make_workspace, rank, sign
+
+CHILD_TERMS = 16
+"""Below the root, a ridge model corrects at most this many slopes."""
+
+
+class Forest(NamedTuple):
+    """Trees on the same features, in one array, whose predictions add up."""
+
+    features: Features
+    tree: Tree
+    roots: Ints
+
+    def predict(self, values: Floats) -> Floats:
+        """The standardised prediction for each row."""
+        predictions = np.zeros(len(values))
+        for rows in blocks(len(values), 2**17 // max(values.shape[1], len(self.roots))):
+            features = self.features.of(values[rows])
+            reached = self.tree.route(values[rows], features[:, -1], self.roots)
+            evaluate(frozen(self.tree.models), reached, features, predictions[rows])
+        return predictions
+
+    def importances(self) -> Floats:
+        """The sum of squares that each attribute explains, by its tests and by its terms."""
+        nodes, leaves, trend = self.tree.nodes, self.tree.leaves, self.features.trend
+        tests = np.delete(nodes, leaves)
+        left, right = nodes[tests["left"]], nodes[tests["left"] + 1]
+        between = (left["mean"] - right["mean"]) ** 2 * left["weight"] * right["weight"]
+        explained = np.bincount(tests["column"], between / tests["weight"], len(trend))
+        within = (nodes["spread"] ** 2 * nodes["weight"] - nodes["error"])[leaves].clip(0)
+        slopes = without_trend(self.tree.models[leaves], trend)[:, :TREND]
+        return explained[:-1] + explained[-1] * _shares(trend[:-1]) + within @ _shares(slopes)
+
+
+def _shares(slopes: Floats) -> Floats:
+    return slopes**2 / np.maximum((slopes**2).sum(axis=-1, keepdims=True), 1e-300)
+
+
+def standardise(examples: Examples) -> tuple[Examples, float, float]:
+    """The examples with a target of mean 0 and deviation 1, and its former mean and deviation."""
+    summary = summarise(examples.targets[:, None], examples.weights)
+    centre, scale = float(summary.mean[0]), float(summary.deviation[0]) or 1.0
+    return examples._replace(targets=(examples.targets - centre) / scale), centre, scale
+
+
+class Learner:
+    """A workspace with its features, on which any number of model trees can be grown."""
+
+    def __init__(self, examples: Examples, leaf_model: str, trend_tests: bool) -> None:
+        width = examples.values.shape[1]
+        self.ridge = leaf_model == "ridge"
+        self.work = make_workspace(examples, width + 1, trend_tests)
+        if len(self.work.signatures):
+            sign(self.work)
+        if leaf_model == "constant":
+            self.features = blank_features(width)
+        else:
+            self.features = learn_features(examples, self.work, self.ridge)
+        self.terms = strongest(self.work, np.flatnonzero(np.isfinite(self.features.scale)))
+        self.room = make_moments(min(width, len(self.terms) + CHILD_TERMS), len(self.work.columns))
+        self.trend = np.zeros(len(examples.values))
+
+    def fit_trend(self, shorten: bool) -> Tree:
+        """Fit one linear model to all the examples, and offer its prediction to later trees."""
+        stump = self.grow(Settings(LINES, 1.0, 0, 2), self.terms, len(self.terms), 0)
+        if shorten:
+            drop_terms(self.work.columns, stump.nodes, stump.leaves, stump.models, self.room)
+        slopes, width = stump.models[0, :TREND], len(self.features.centre)
+        self.features.trend[:] = [*slopes, stump.models[0, INTERCEPT]]
+        self.work.columns[width] = slopes @ self.work.columns[:width] + self.features.trend[-1]
+        # Rounding lets sums that are equal on paper share a rank.
+        self.trend = self.work.columns[width].round(8)
+        if len(self.work.ranks) > width:
+            rank(self.trend, self.work.ranks[width])
+        self.terms = self.terms[np.argsort(-np.abs(slopes[self.terms]).round(8), kind="stable")]
+        return stump
+
+    def grow(self, settings: Settings, preferred: Ints, root_terms: int, child_terms: int) -> Tree:
+        """Grow a tree on the targets now in the workspace."""
+        with_partners = settings.criterion == LINES and settings.max_depth > 0
+        recipe = Recipe(self.ridge, preferred, root_terms, child_terms, with_partners)
+        fit = partial(fit_level, self.work.columns, recipe, self.room)
+        return grow(self.work, settings, len(self.work.columns) - 1, fit)

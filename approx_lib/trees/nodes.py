@@ -1,0 +1,123 @@
+"""A tree as flat arrays, and the way of an example down it: the modelling hypothesis."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from approx_lib.core.jit import Floats, Ints, frozen, kernel
+
+LEAF = 0
+"""The ``left`` of a leaf. Node 0 is a root, so it is nobody's child."""
+
+NODE = np.dtype(
+    [
+        ("left", "i8"),  # the child for which the test holds; the other child is the next node
+        ("column", "i8"),  # the attribute tested; one past the last stands for the trend
+        ("threshold", "f8"),  # the test is "value <= threshold", unless this is NaN
+        ("missing_left", "i8"),
+        ("first_label", "i8"),  # then it is "value in labels[first_label:last_label]"
+        ("last_label", "i8"),
+        ("parent", "i8"),
+        ("depth", "i8"),
+        ("start", "i8"),  # while growing, the node's examples lie at start:stop of the workspace
+        ("stop", "i8"),
+        ("row_below", "i8"),  # the examples on either side of the threshold
+        ("row_above", "i8"),
+        ("partner", "i8"),  # the feature whose slope differs most between the children
+        ("weight", "f8"),
+        ("mean", "f8"),
+        ("spread", "f8"),  # of the target; for classes, 0 if the node is pure and otherwise 1
+        ("error", "f8"),  # of the node's own model: squared errors, or mistakes
+        ("parameters", "f8"),  # how many the model has, in effect
+        ("freedom", "f8"),  # the gain, in noise variances, that choosing the test gives by chance
+        ("gain", "f8"),
+        ("gap", "f8"),  # between the values on either side of the threshold
+    ]
+)
+
+
+class Tree(NamedTuple):
+    """Nodes in breadth-first order, the label sets of their tests, and a model for each."""
+
+    nodes: Any
+    labels: Floats
+    """Sorted within each test, so that a set costs its size, however many labels there are."""
+    models: Floats
+    """Class weights, or the row of coefficients that ``approx_lib.trees.models`` describes."""
+
+    @property
+    def leaves(self) -> Ints:
+        return np.flatnonzero(self.nodes["left"] == LEAF)
+
+    def cut(self, is_leaf: np.ndarray) -> "Tree":
+        """A copy in which the marked nodes are leaves, and their descendants are gone."""
+        nodes = np.empty_like(self.nodes)
+        origins = np.zeros(len(nodes), dtype=np.int64)
+        count = _copy_reachable(frozen(self.nodes, NODE), frozen(is_leaf, bool), nodes, origins)
+        return Tree(nodes[:count].copy(), self.labels, self.models[origins[:count]])
+
+    def route(self, values: Floats, trend: Floats, roots: Any = (0,)) -> Ints:
+        """The leaf that each row reaches from each root, with a row per root."""
+        reached = np.empty((len(roots), len(values)), dtype=np.int64)
+        nodes, labels = frozen(self.nodes, NODE), frozen(self.labels)
+        _route(nodes, labels, frozen(roots, np.int64), frozen(values), frozen(trend), reached)
+        return reached
+
+
+def join(trees: list[Tree]) -> tuple[Tree, Ints]:
+    """Several trees in one array, and their roots."""
+    sizes = np.array([(len(tree.nodes), len(tree.labels)) for tree in trees])
+    starts = sizes.cumsum(axis=0) - sizes
+    node_shifts, label_shifts = np.repeat(starts, sizes[:, 0], axis=0).T
+    # As bytes, since NumPy would compare the fields of every pair of parts.
+    nodes = np.concatenate([tree.nodes.view(np.uint8) for tree in trees]).view(NODE)
+    nodes["left"] += node_shifts * (nodes["left"] != LEAF)
+    nodes["parent"] += node_shifts
+    nodes["first_label"] += label_shifts
+    nodes["last_label"] += label_shifts
+    labels, models = (np.concatenate(parts) for parts in list(zip(*trees))[1:])
+    return Tree(nodes, labels, models), starts[:, 0].copy()
+
+
+@kernel
+def _copy_reachable(nodes: Any, is_leaf: np.ndarray, copies: Any, origins: Ints) -> int:
+    copies[0] = nodes[0]
+    done, count = 0, 1
+    while done < count:
+        left = copies[done]["left"]
+        copies[done]["left"] = LEAF
+        if left != LEAF and not is_leaf[origins[done]]:
+            copies[done]["left"] = count
+            for child in range(left, left + 2):
+                copies[count], origins[count] = nodes[child], child
+                copies[count]["parent"] = done
+                count += 1
+        done += 1
+    return count
+
+
+@kernel
+def _route(
+    nodes: Any, labels: Floats, roots: Ints, values: Floats, trend: Floats, reached: Ints
+) -> None:
+    count, width = values.shape
+    for tree in range(len(roots)):
+        for i in range(count):
+            at = roots[tree]
+            while nodes[at]["left"] != LEAF:
+                node = nodes[at]
+                value = values[i, node["column"]] if node["column"] < width else trend[i]
+                if value != value:
+                    holds = node["missing_left"] == 1
+                elif node["threshold"] == node["threshold"]:
+                    holds = value <= node["threshold"]
+                else:
+                    low, size = node["first_label"], node["last_label"] - node["first_label"]
+                    holds = size > 0
+                    while size > 1:
+                        half = size // 2
+                        low += half if labels[low + half] <= value else 0
+                        size -= half
+                    holds = holds and labels[low] == value
+                at = node["left"] + (0 if holds else 1)
+            reached[tree, i] = at

@@ -1,0 +1,320 @@
+"""The model tree: tests that divide the domain, and a linear model for each part."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import RegressorMixin
+
+from approx_lib.core.attribute import Attribute
+from approx_lib.core.checks import check_choice, check_number
+from approx_lib.core.examples import Examples
+from approx_lib.core.jit import Floats, Ints, frozen
+from approx_lib.core.work import blocks
+from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares
+from approx_lib.trees.criteria import CRITERIA
+from approx_lib.trees.formulas import Formulas
+from approx_lib.trees.grow import place_thresholds
+from approx_lib.trees.learner import CHILD_TERMS, Forest, Learner, standardise
+from approx_lib.trees.models import INTERCEPT, evaluate
+from approx_lib.trees.nodes import Tree
+from approx_lib.trees.prune import charges, estimated_squared_errors, least_errors
+from approx_lib.trees.rules import Condition, Rule
+from approx_lib.trees.simplify import shorten_leaves, without_trend
+from approx_lib.trees.smooth import shares_by_count, shares_by_gain, smooth, widen_bounds
+from approx_lib.trees.split import Settings
+from approx_lib.trees.text import branches, comment
+
+M5_PRIME: dict[str, Any] = {
+    "criterion": "spread",
+    "leaf_model": "least_squares",
+    "min_samples_leaf": 2,
+    "min_spread": 0.05,
+    "stop_at_zero_gain": True,
+    "max_bins": None,
+    "smoothing": "lecture",
+    "extrapolation": None,
+}
+"""The parameters of ``ModelTreeRegressor`` that give the lecture's method."""
+
+TEST_PRICE, FREEDOM_PRICE = 11.0, 2.0
+"""A test is charged the first, and the second times its freedom, in noise variances."""
+PATIENCE, MIN_GAIN = 2, 4.0
+
+
+class Explanation(NamedTuple):
+    """Why one row got its prediction: the rule it met, and terms that add up to the prediction."""
+
+    prediction: float
+    rule: Rule
+    terms: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return (
+            f"Leaf {self.rule.node}: {self.rule.premise}\n{self.terms}\nsum: {self.prediction:.6g}"
+        )
+
+
+class ModelTreeRegressor(RegressorMixin, SingleTree):
+    """A tree with a linear model in each leaf, which prints as the formula that it computes.
+
+    The defaults are chosen for accuracy. ``ModelTreeRegressor(**M5_PRIME)`` is the lecture's M5′.
+
+    Parameters
+    ----------
+    criterion : {"residual", "spread"}, default="residual"
+        Score a test by the squared residuals that a line on each side explains, or by the
+        reduction in the target's standard deviation (13.42).
+    leaf_model : {"ridge", "least_squares", "constant"}, default="ridge"
+        The parent's model with a ridge correction and without its weak terms; an independent
+        least-squares fit; or the mean.
+    min_samples_leaf : float or "auto", default="auto"
+        The least number of examples in a leaf; "auto" rises from 4 to 20 with the table's size.
+    min_samples_split : float, default=0
+        A node with fewer examples is a leaf.
+    min_spread : float, default=0
+        The threshold of (13.40), as a fraction of the standard deviation of all the targets.
+    stop_at_zero_gain : bool, default=False
+        Whether a node is a leaf when no test gains anything.
+    max_depth : int or None, default=None
+    max_bins : int or None, default=32
+        Attributes are compared on at most this many thresholds each, and the winner's is then
+        refined. None tries every threshold.
+    trend_tests : bool, default=True
+        Whether tests and formulas may use the trend, the prediction of one linear model for all
+        the rows. Only ridge models under the residual criterion do.
+    pruning : {"estimate", "holdout", None}, default="estimate"
+        Prune by the estimated error, on a third of the examples set aside, or not at all.
+    smoothing : {"gain", "m5", "lecture", None}, default="gain"
+        Blend a model with its parent's the more, the less the test between them gained; or with
+        weights n and 15, for n examples; or by the two nodes' numbers of examples.
+    extrapolation : float or None, default=0.1
+        A leaf predicts within the range of its targets, widened each way by this fraction of it.
+        None sets no bound.
+    random_state : int, RandomState or None, default=0
+        Chooses the examples set aside.
+
+    Attributes
+    ----------
+    n_leaves_, n_nodes_, depth_ : int
+    n_coefficients_ : int
+        The intercepts, slopes and effects of labels in the printed model.
+    feature_importances_ : ndarray
+        Each attribute's share of the variance that tests and terms explain.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"x": np.arange(100.0)})
+    >>> for rule in ModelTreeRegressor().fit(X, abs(X["x"] - 49.5)).rules():
+    ...     print(rule)
+    if x > 49.5: y = clip(-49.5 + x, -1.5, 51.5)
+    if x <= 49.5: y = clip(49.5 - x, -1.5, 51.5)
+    """
+
+    def __init__(
+        self,
+        criterion: str = "residual",
+        leaf_model: str = "ridge",
+        min_samples_leaf: float | str = "auto",
+        min_samples_split: float = 0,
+        min_spread: float = 0.0,
+        stop_at_zero_gain: bool = False,
+        max_depth: int | None = None,
+        max_bins: int | None = 32,
+        trend_tests: bool = True,
+        pruning: str | None = "estimate",
+        smoothing: str | None = "gain",
+        extrapolation: float | None = 0.1,
+        random_state: Any = 0,
+    ) -> None:
+        self.criterion = criterion
+        self.leaf_model = leaf_model
+        self.min_samples_leaf = min_samples_leaf
+        self.min_samples_split = min_samples_split
+        self.min_spread = min_spread
+        self.stop_at_zero_gain = stop_at_zero_gain
+        self.max_depth = max_depth
+        self.max_bins = max_bins
+        self.trend_tests = trend_tests
+        self.pruning = pruning
+        self.smoothing = smoothing
+        self.extrapolation = extrapolation
+        self.random_state = random_state
+
+    def predict(self, X: Any) -> Floats:
+        """The value of each row under the model of the leaf that it reaches."""
+        return self.predict_values(self._read(X))
+
+    def predict_values(self, values: Floats) -> Floats:
+        """``predict`` for a matrix that the table reader has already read."""
+        return self._units[0] + self._units[1] * self._forest().predict(values)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each attribute's share of the variance that tests and terms explain."""
+        return as_shares(self._forest().importances())
+
+    @property
+    def n_coefficients_(self) -> int:
+        """The intercepts, slopes and effects of labels in the printed model."""
+        used, formulas, width = self._used_terms(), self._formulas(), self.n_features_in_
+        count = self.n_leaves_ + np.count_nonzero(self.tree_.models[self.tree_.leaves, :INTERCEPT])
+        count += 1 + np.count_nonzero(self.features_.trend[:-1]) if width in used else 0
+        tabled = [j for j in used if j < width and self.features_.offsets[j] >= 0]
+        return int(count + sum(len(formulas.table(j)) for j in tabled))
+
+    def to_text(self, digits: int | None = 4) -> str:
+        """The model as Python, each term good to 10**-digits of the target's deviation.
+
+        With ``digits=None`` nothing is rounded.
+        """
+        check_number("digits", digits, 0, integer=True, also=[None])
+        rules, formulas = self.rules(internal=True), self._formulas(digits)
+
+        def statement(rule: Rule) -> list[str]:
+            *pieces, last = formulas.pieces(self.tree_.models[rule.node])
+            return [*pieces, f"{last}  # {rule.weight:g} rows"]
+
+        leaves = "1 leaf" if self.n_leaves_ == 1 else f"{self.n_leaves_} leaves"
+        lines = comment(f"Model tree: {leaves}, {self.n_coefficients_} coefficient(s).")
+        lines += formulas.definitions(self._used_terms(), self._tests_trend())
+        return "\n".join(lines + branches(rules, statement))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each leaf: its rule, size, RMSE, bounds, intercept and slopes."""
+        self._check_fitted()
+        formulas, models = self._formulas(), self.tree_.models
+        used = np.flatnonzero(models[self.tree_.leaves, :INTERCEPT].any(axis=0)).tolist()
+
+        def columns(rule: Rule) -> dict[Any, Any]:
+            intercept, slopes = formulas.coefficients(models[rule.node])
+            low, high = formulas.bounds(models[rule.node])
+            rmse = np.sqrt(rule.error / rule.weight)
+            facts = {"rmse": rmse, "low": low, "high": high, "intercept": intercept}
+            return facts | {j: slopes.get(j, 0.0) for j in used}
+
+        return self._leaf_frame(columns).rename(columns={j: formulas.terms[j].name for j in used})
+
+    def explain(self, row: Any) -> Explanation:
+        """The path of one row, and what each term adds to its prediction."""
+        if isinstance(row, pd.Series | dict):
+            row = pd.DataFrame([dict(row)])
+        values = self._read(row if np.ndim(row) == 2 else [row])
+        if len(values) != 1:
+            raise ValueError(f"explain takes one row, but got {len(values)}. Pass X.iloc[[i]].")
+        leaf, formulas = self._route(values)[0], self._formulas()
+        rule = next(self._rule_maker()(k, path) for k, path in self._walk() if k == leaf)
+        model = without_trend(self.tree_.models[leaf], self.features_.trend)
+        intercept, slopes = formulas.coefficients(model)
+        rows, features = [("intercept", 1.0, intercept)], self.features_.of(values)[0]
+        for j, slope in slopes.items():
+            term = formulas.terms[j]
+            rows.append((term.name, term.centre + term.scale * features[j], slope))
+        terms = pd.DataFrame(rows, columns=["term", "value", "coefficient"]).set_index("term")
+        terms["contribution"] = terms["value"] * terms["coefficient"]
+        prediction = float(self.predict_values(values)[0])
+        if prediction in formulas.bounds(model) and slopes:
+            clipped = {"contribution": [prediction - terms["contribution"].sum()]}
+            terms = pd.concat([terms, pd.DataFrame(clipped, pd.Index(["bound"], name="term"))])
+        return Explanation(prediction, rule, terms)
+
+    def _settings(self, weight: float) -> Settings:
+        check_choice("criterion", self.criterion, ("residual", "spread"))
+        check_choice("leaf_model", self.leaf_model, ("ridge", "least_squares", "constant"))
+        check_choice("smoothing", self.smoothing, ("gain", "m5", "lecture", None))
+        check_choice("trend_tests", self.trend_tests, (True, False))
+        check_choice("stop_at_zero_gain", self.stop_at_zero_gain, (True, False))
+        check_number("min_samples_leaf", self.min_samples_leaf, 0, above=True, also=["auto"])
+        check_number("min_samples_split", self.min_samples_split, 0)
+        check_number("min_spread", self.min_spread, 0)
+        check_number("extrapolation", self.extrapolation, 0, also=[None])
+        automatic = min(max(round(np.sqrt(weight) / 3), 4), 20)
+        hopeful = self.pruning != "estimate" or self.criterion == "spread"
+        return Settings(
+            CRITERIA[self.criterion],
+            float(automatic if self.min_samples_leaf == "auto" else self.min_samples_leaf),
+            min_split=float(self.min_samples_split),
+            min_spread=float(self.min_spread),
+            stop_at_zero_gain=bool(self.stop_at_zero_gain),
+            patience=UNLIMITED if hopeful else PATIENCE,
+            min_gain=MIN_GAIN,
+            **self._limits(),
+        )
+
+    def _grow(self, examples: Examples) -> None:
+        settings = self._settings(examples.weights.sum())
+        examples, centre, scale = standardise(examples)
+        ridge = self.leaf_model == "ridge"
+        with_trend = bool(self.trend_tests) and ridge and self.criterion == "residual"
+        learner = Learner(examples, self.leaf_model, with_trend)
+        root_terms = child_terms = len(learner.terms)
+        if ridge:
+            learner.fit_trend(shorten=True)
+            kept = int(np.count_nonzero(learner.features.trend[:-1]))
+            root_terms, child_terms = max(kept, CHILD_TERMS), CHILD_TERMS
+        tree = self._prune_and_smooth(
+            learner.grow(settings, learner.terms, root_terms, child_terms)
+        )
+        place_thresholds(tree, examples.values, learner.trend)
+        if ridge:
+            trend = learner.features.trend if with_trend else None
+            shorten_leaves(tree, learner.work.columns, learner.room, trend)
+        widen_bounds(tree.models, examples, self.extrapolation)
+        self.tree_, self.features_, self._units = tree, learner.features, (centre, scale)
+
+    def _prune_and_smooth(self, tree: Tree) -> Tree:
+        prices = (TEST_PRICE, FREEDOM_PRICE) if self.criterion == "residual" else (0.0, 0.0)
+        errors = estimated_squared_errors(tree.nodes)
+        least = least_errors(tree, errors, charges(tree.nodes, *prices))
+        if self.smoothing == "gain":
+            smooth(tree, shares_by_gain(tree.nodes, errors, least, charges(tree.nodes, *prices)))
+        elif self.smoothing:
+            smooth(tree, shares_by_count(tree.nodes, self.smoothing))
+        return tree.cut(least == errors) if self.pruning == "estimate" else tree
+
+    def _forest(self) -> Forest:
+        return Forest(self.features_, self.tree_, np.zeros(1, dtype=np.int64))
+
+    def _route(self, values: Floats) -> Ints:
+        parts = [values[rows] for rows in blocks(len(values), 2**14)]
+        return np.hstack([self.tree_.route(v, self.features_.of(v)[:, -1])[0] for v in parts])
+
+    def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
+        features = self.features_.of(examples.values)
+        targets = (examples.targets - self._units[0]) / self._units[1]
+
+        def losses(rows: Ints, nodes: Ints) -> Floats:
+            predictions = np.zeros(len(rows))
+            evaluate(frozen(self.tree_.models), nodes[None], features[rows], predictions)
+            return (targets[rows] - predictions) ** 2
+
+        return losses
+
+    def _formulas(self, digits: int | None = 4) -> Formulas:
+        attributes = self.schema_.attributes
+        return Formulas(attributes, self.features_, self.target_name_, self._units, digits)
+
+    def _attributes(self) -> list[Attribute]:
+        return [*self.schema_.attributes, Attribute(self._formulas().terms[-1].name)]
+
+    def _tests_trend(self) -> bool:
+        return self.n_features_in_ in np.delete(self.tree_.nodes["column"], self.tree_.leaves)
+
+    def _used_terms(self) -> list[int]:
+        used = self.tree_.models[self.tree_.leaves, :INTERCEPT].any(axis=0)
+        if used[-1] or self._tests_trend():
+            used |= np.append(self.features_.trend[:-1] != 0, True)
+        return np.flatnonzero(used).tolist()
+
+    def _rule_maker(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
+        formulas, (centre, scale) = self._formulas(), self._units
+        facts = self.tree_.nodes[["left", "weight", "error", "mean"]].tolist()
+
+        def make(k: int, path: tuple[Condition, ...]) -> Rule:
+            left, weight, error, mean = facts[k]
+            formula = " ".join(formulas.pieces(self.tree_.models[k], as_code=False))
+            squares = error * scale * scale
+            return Rule(k, not left, path, weight, squares, centre + scale * mean, formula)
+
+        return make
