@@ -1,0 +1,64 @@
+"""The cheap search for a good combination of tests, shared by rules, counts and parities.
+
+A combination is a sorted tuple of numbers in a pool. ``extend(combinations)`` gives, for each of
+them and each test of the pool, the cost of the combination with that test added.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from approx_lib.core.jit import Floats, Ints
+from approx_lib.induction.evidence import Pool
+from approx_lib.induction.expressions import group_bits
+
+Combination = tuple[int, ...]
+Extend = Callable[[Sequence[Combination]], Floats]
+
+
+def padded(combinations: Sequence[Combination]) -> Ints:
+    """Combinations as the rows of a matrix, filled up with the test that always holds."""
+    width = max(1, *map(len, combinations))
+    return np.array([(*tests, *[0] * (width - len(tests))) for tests in combinations])
+
+
+def extended_bits(pool: Pool, combinations: Sequence[Combination]) -> Floats:
+    """The length of each extended definition; infinite where a test would be repeated."""
+    bits = np.empty((len(combinations), len(pool.bits)))
+    for row, tests in zip(bits, combinations):
+        so_far = pool.bits[list(tests)].sum()
+        row[:] = so_far + pool.bits + group_bits(len(tests) + 1)
+        row[0], row[list(tests)] = so_far + group_bits(len(tests)), np.inf
+    return bits
+
+
+def cheapest(
+    combinations: Sequence[Combination], costs: Floats, width: int
+) -> list[tuple[float, Combination]]:
+    """The best extensions. Of those with the same cost, mostly one in disguise, only the first."""
+    flat = costs.round(6).ravel()
+    limit = min(8 * width, len(flat)) - 1
+    near = np.flatnonzero((flat <= np.partition(flat, limit)[limit]) & (flat < np.inf))
+    values, first = np.unique(flat[near], return_index=True)
+    found = []
+    for cost, place in zip(values[:width].tolist(), near[first].tolist()):
+        row, test = divmod(place, costs.shape[1])
+        found.append((cost, tuple(sorted({*combinations[row], test} - {0}))))
+    return found
+
+
+def polish(extend: Extend, tests: Combination) -> tuple[float, Combination]:
+    """Add, drop or swap one test at a time, while that lowers the cost."""
+    cost = np.inf
+    while True:
+        nearby = [tests, *(tests[:k] + tests[k + 1 :] for k in range(len(tests)))]
+        [(lowest, best)] = cheapest(nearby, extend(nearby), 1)
+        if lowest >= cost or best == tests:
+            return min(cost, lowest), tests
+        cost, tests = lowest, best
+
+
+def best_polished(extend: Extend, seeds: Iterable[Combination]) -> list[Combination]:
+    """What polishing makes of the seeds, the best first. Single tests are left to the learner."""
+    polished = sorted((polish(extend, seed) for seed in seeds), key=lambda found: found[0])
+    return list(dict.fromkeys(tests for _, tests in polished if len(tests) > 1))

@@ -1,0 +1,130 @@
+"""Attributes that count how many of some tests hold, as M-of-N concepts need."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from approx_lib.core.jit import Floats
+from approx_lib.induction.bitsets import Bits, overlaps, sizes
+from approx_lib.induction.combining import (
+    Combination,
+    Extend,
+    best_polished,
+    cheapest,
+    extended_bits,
+    padded,
+    polish,
+)
+from approx_lib.induction.evidence import Attributes, Evidence, Pool, Situation
+from approx_lib.induction.expressions import Column, Count, Equal, Selector
+from approx_lib.induction.verification import class_bits
+
+BEAM, LONGEST = 16, 16
+
+
+def counts(situation: Situation) -> Iterator[Attributes]:
+    """The counts that tell most about the class: alone, in pairs, and under the root's test."""
+    evidence, pool = situation.evidence, situation.pool
+    seeds = [*_same_value(pool), *_in_use(situation)]
+    alone = _best_count(evidence, pool, evidence.everything, seeds)
+    if alone:
+        yield (*situation.attributes, Count(pool.chosen(alone)))
+        yield (Count(pool.chosen(alone)),)
+        if (pair := _best_pair(evidence, pool, alone)) and min(map(len, pair)) > 1:
+            yield tuple(Count(pool.chosen(tests)) for tests in pair)
+    if len(situation.hypothesis.paths) > 1:
+        if below := _best_count(evidence, pool, situation.partition(1), seeds):
+            yield from situation.adding(Count(pool.chosen(below)))
+
+
+def _best_count(
+    evidence: Evidence, pool: Pool, parts: Bits, seeds: list[Combination]
+) -> Combination:
+    cells = evidence.class_sets[:, None] & parts
+    for words in pool.vocabularies():
+        seeds = seeds + _beam_search(partial(_extend, words, cells))
+    return next(iter(best_polished(partial(_extend, pool, cells), dict.fromkeys(seeds))), ())
+
+
+def _best_pair(evidence: Evidence, pool: Pool, tests: Combination) -> list[Combination]:
+    """Two counts, where one has mixed them up: split it, then polish each half given the other."""
+
+    def given(other: Combination) -> Extend:
+        return partial(_extend, pool, evidence.class_sets[:, None] & _levels(pool, [other])[:-1, 0])
+
+    def bits(pair: list[Combination]) -> float:
+        first, second = (_levels(pool, [half])[:-1] for half in pair)
+        cells = evidence.class_sets[:, None, None] & first & second[:, 0]
+        return round(class_bits(sizes(cells)).sum() + extended_bits(pool, pair)[:, 0].sum(), 6)
+
+    moved: Combination = ()
+    splits = []
+    for _ in range(len(tests) // 2):
+        larger = (tuple(sorted((*moved, test))) for test in tests if test not in moved)
+        splits.append(min(([tuple(sorted({*tests} - {*m})), m] for m in larger), key=bits))
+        moved = splits[-1][1]
+    pairs = [min(splits, key=bits)]
+    # Two counts that act only together show as a count of equalities between their attributes.
+    links = [pool.tests[k].operands for k in tests if isinstance(pool.tests[k], Equal)]
+    if len(links) > 2:
+        selector = evidence.selectors(links[0][0])[0]
+        if selector in pool.tests:
+            one = (pool.tests.index(selector),)
+            pairs.append([one, _beam_search(given(one))[0]])
+    for pair in pairs:
+        for _ in range(3):
+            pair[:] = pair[1], polish(given(pair[1]), pair[0])[1]
+    return min(pairs, key=bits)
+
+
+def _levels(pool: Pool, chosen: Sequence[Combination]) -> Bits:
+    """For each count and each combination, the examples that have it; and a level to spare."""
+    tests = padded(chosen)
+    levels = np.zeros((tests.shape[1] + 2, len(chosen), pool.truth.shape[1]), dtype=np.uint64)
+    levels[0] = pool.truth[0]
+    for holds in pool.truth[tests.T]:
+        rising = levels[:-1] & holds
+        levels &= ~holds
+        levels[1:] |= rising
+    return levels
+
+
+def _extend(pool: Pool, cells: Bits, chosen: Sequence[Combination]) -> Floats:
+    """``cells`` holds the examples of each class in each part of a partition."""
+    rising = overlaps(cells[:, :, None, None] & _levels(pool, chosen), pool.truth)
+    table = rising[..., :1] - rising
+    table[:, :, 1:] += rising[:, :, :-1]
+    return class_bits(table).sum(axis=(0, 1)) + extended_bits(pool, chosen)
+
+
+def _beam_search(extend: Extend) -> list[Combination]:
+    """The best combination of the best length. The first tests of a count may gain nothing."""
+    beam: list[Combination] = [()]
+    leaders: list[tuple[float, Combination]] = []
+    while beam and len(leaders) < LONGEST:
+        costs = extend(beam)
+        costs[:, 0] = np.inf
+        found = cheapest(beam, costs, BEAM if leaders else 4 * BEAM)
+        beam, leaders = [tests for _, tests in found], leaders + found[:1]
+        if len(leaders) > 5 and leaders[-1][0] > leaders[-2][0] > leaders[-3][0]:
+            break
+    return [tests for _, tests in sorted(leaders)[:2] + leaders[-1:]]
+
+
+def _same_value(pool: Pool) -> list[Combination]:
+    """For the labels that most attributes share, the tests of whether each attribute has it."""
+    having = defaultdict(list)
+    for k, test in enumerate(pool.tests):
+        if isinstance(test, Selector) and isinstance(test.operand, Column):
+            if test.relation == "in" and len(test.value) == 1:
+                having[test.operand.attribute.decode(*test.value)].append(k)
+    shared = [tuple(tests) for tests in having.values() if 2 < len(tests) <= 4 * LONGEST]
+    return sorted(shared, key=len, reverse=True)[:4]
+
+
+def _in_use(situation: Situation) -> list[Combination]:
+    numbers = {test: k for k, test in enumerate(situation.pool.tests)}
+    current = (a.operands for a in situation.attributes if isinstance(a, Count))
+    return [tuple(sorted(numbers[t] for t in tests if t in numbers)) for tests in current]

@@ -1,0 +1,57 @@
+"""What a tree says about attributes: which it barely needs, and which tests it keeps repeating."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+
+from approx_lib.induction.evidence import Attributes, Situation
+from approx_lib.induction.expressions import All, Expression, Merged, Selector
+
+
+def removals(situation: Situation) -> Iterator[Attributes]:
+    """The attributes that the hypothesis uses; then without those that it needs least."""
+    current, importance = situation.attributes, situation.hypothesis.importance
+    weakest = sorted(current, key=importance.__getitem__)
+    halves = (weakest[: len(weakest) // parts] for parts in (2, 4))
+    for gone in chain([[], weakest[:1]], halves, ([a] for a in weakest[1:])):
+        yield tuple(a for a in current if a not in gone)
+
+
+def frequent_patterns(situation: Situation) -> Iterator[Attributes]:
+    """The last two tests above a leaf, for the pairs that most examples pass through.
+
+    A tree that has no word for a conjunction must repeat it in branch after branch, at its fringe.
+    """
+    support: dict[frozenset[Expression], float] = defaultdict(float)
+    patterns = {}
+    for path, weight in zip(situation.hypothesis.paths, situation.hypothesis.weights):
+        tests = tuple(dict.fromkeys(chain.from_iterable(map(_conjuncts, path[-2:]))))
+        if len(path) > 1 and len(tests) > 1:
+            support[frozenset(tests)] += weight
+            patterns[frozenset(tests)] = All(tests)
+    ranked = [patterns[key] for key in sorted(support, key=lambda key: -support[key])]
+    for count in (len(ranked), 4, 1):
+        if ranked:
+            yield (*situation.attributes, *ranked[: min(count, 24)])
+
+
+def _conjuncts(test: Expression) -> tuple[Expression, ...]:
+    """A test that a pattern holds is spelt out, so that patterns grow without nesting."""
+    if isinstance(test, Selector) and isinstance(test.operand, All) and test.value == {1.0}:
+        return test.operand.operands
+    return (test,)
+
+
+def merged_values(situation: Situation) -> Iterator[Attributes]:
+    """Join the values that no test of the hypothesis separates; the many-valued attribute first."""
+    sets = defaultdict(list)
+    for test in dict.fromkeys(chain.from_iterable(situation.hypothesis.paths)):
+        if isinstance(test, Selector) and test.operand.attribute.kind == "nominal":
+            sets[test.operand].append(test.value or ())
+    for attribute in sorted(sets, key=lambda a: -a.n_values):
+        groups = defaultdict(list)
+        for code in map(float, range(len(attribute.attribute.labels))):
+            groups[tuple(code in codes for codes in sets[attribute])].append((code,))
+        if 1 < len(groups) < attribute.n_values:
+            merged = Merged((attribute,), tuple(map(tuple, groups.values())))
+            yield tuple(merged if a == attribute else a for a in situation.attributes)
