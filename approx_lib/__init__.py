@@ -16,7 +16,8 @@ _FAMILIES = {
     "memory": "KDTree NeighborsRegressor NeighborsClassifier KernelRegressor LocalRegressor",
     "trees": "ModelTreeRegressor ModelTreeEnsembleRegressor TreeClassifier",
     "induction": """relevance association RelevanceSelector DependencyReducer ValueMerger
-        Discretizer SubsetSelector ConstructiveClassifier ConstructiveRegressor""",
+        Discretizer SubsetSelector ConstructiveClassifier ConstructiveRegressor
+        ContingencyTables plot_association""",
 }
 _HOME = {name: family for family, names in _FAMILIES.items() for name in names.split()}
 __all__ = list(_HOME)

@@ -65,6 +65,18 @@ class Attribute:
             point_out_lookalikes(self.name, new, self.labels)
         return replace(self, labels=self.labels + _ordered(new)) if new else self
 
+    def joined(self, other: "Attribute") -> "Attribute":
+        """This attribute with the labels that it has in another partition appended."""
+        if self.kind == other.kind == "nominal":
+            new = tuple(label for label in other.labels if label not in self.codes)
+            return replace(self, labels=self.labels + new)
+        if self != other:
+            raise ValueError(
+                f"Column {self.name!r} has different types in different partitions. "
+                "Give it one type everywhere (dtype= in read_csv)."
+            )
+        return self
+
     def _read_labels(self, column: pd.Series, positions: Ints, labels: list[Any]) -> Floats:
         unseen = [label for label in labels if label not in self.codes]
         if unseen and self.labels:

@@ -64,12 +64,12 @@ class TableEstimator(BaseEstimator):
                 self.feature_names_in_ = np.array(keys, dtype=object)
         return examples
 
-    def _read(self, X: Any) -> Any:
+    def _read(self, X: Any, *, scan: bool = True) -> Any:
         """Read the rows to predict or transform."""
         self._check_fitted()
         if self._accepts_sparse and type(X) is not np.ndarray and sparse.issparse(X):
             return read_sparse(X, self.schema_, type(self).__name__)
-        return self.schema_.read(X, type(self).__name__, self._order)
+        return self.schema_.read(X, type(self).__name__, self._order, scan=scan)
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

@@ -1,10 +1,13 @@
 """Where each column lies and how far it spreads, safely at any magnitude."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from approx_lib.core.jit import Floats, frozen, kernel
+
+BLOCK_ROWS = 256
 
 
 class Summary(NamedTuple):
@@ -28,40 +31,67 @@ def summarise(values: Floats, weights: Floats) -> Summary:
     (array([2.e+200]), array([1.e+200]))
     """
     statistics = np.zeros((6, values.shape[1]))
-    _summarise(frozen(values), frozen(weights), statistics)
+    add_rows(statistics, frozen(values), frozen(weights))
     weight, mean, deviation, low, high, missing = statistics
     return Summary(weight, mean, deviation, low, high, missing > 0)
 
 
 @kernel
-def _summarise(values: Floats, weights: Floats, out: Floats) -> None:
+def add_rows(statistics: Floats, values: Floats, weights: Floats) -> None:
+    """Update ``statistics``, whose rows are the fields of ``Summary``, with further examples."""
     count, width = values.shape
-    weight, mean, deviation, low, high, missing = out[0], out[1], out[2], out[3], out[4], out[5]
-    for j in range(width):
-        low[j], high[j] = np.inf, -np.inf
-    for i in range(count):
+    low, high, shrink = np.empty(width), np.empty(width), np.empty(width)
+    weight, first, second = np.empty(width), np.empty(width), np.empty(width)
+    # A block is read twice while it is in the cache: for its range, then for sums in units of
+    # that range, where squares can neither overflow nor vanish.
+    for start in range(0, count, BLOCK_ROWS):
+        block, block_weight = values[start : start + BLOCK_ROWS], 0.0
         for j in range(width):
-            value = values[i, j]
-            low[j] = value if value < low[j] else low[j]
-            high[j] = value if value > high[j] else high[j]
-    # Sums are taken in units of the range, where squares can neither overflow nor vanish.
-    shrink = np.empty(width)
-    for j in range(width):
-        if low[j] > high[j]:
-            low[j] = high[j] = 0.0
-        shrink[j] = 1.0 / (high[j] - low[j]) if high[j] - low[j] > 1e-300 else 0.0
-    for i in range(count):
+            low[j], high[j], weight[j], first[j], second[j] = np.inf, -np.inf, 0.0, 0.0, 0.0
+        for i in range(len(block)):
+            for j in range(width):
+                value = block[i, j]
+                low[j] = value if value < low[j] else low[j]
+                high[j] = value if value > high[j] else high[j]
         for j in range(width):
-            position = (values[i, j] - low[j]) * shrink[j]
-            known = position == position
-            share, position = (weights[i], position) if known else (0.0, 0.0)
-            missing[j] += 0.0 if known else 1.0
-            weight[j] += share
-            mean[j] += share * position
-            deviation[j] += share * position * position
-    for j in range(width):
-        if weight[j] > 0:
-            centre = mean[j] / weight[j]
-            variance = max(deviation[j] / weight[j] - centre * centre, 0.0)
-            mean[j] = low[j] + centre * (high[j] - low[j])
-            deviation[j] = np.sqrt(variance) * (high[j] - low[j])
+            shrink[j] = 1.0 / (high[j] - low[j]) if high[j] - low[j] > 1e-300 else 0.0
+        for i in range(len(block)):
+            row_weight = weights[start + i]
+            block_weight += row_weight
+            for j in range(width):
+                position = (block[i, j] - low[j]) * shrink[j]
+                share = row_weight if position == position else 0.0
+                position = position if position == position else 0.0
+                weight[j] += share
+                first[j] += share * position
+                second[j] += share * position * position
+        for j in range(width):
+            centre, span = first[j] / weight[j], high[j] - low[j]
+            spread = span * np.sqrt(max(second[j] / weight[j] - centre * centre, 0.0))
+            mean, missing = low[j] + centre * span, block_weight - weight[j]
+            pool(statistics, j, weight[j], mean, spread, low[j], high[j], missing)
+
+
+@kernel
+def pool(
+    statistics: Floats,
+    j: int,
+    weight: float,
+    mean: float,
+    deviation: float,
+    low: float,
+    high: float,
+    missing: float,
+) -> None:
+    """Pool the statistics of column ``j`` with those of another set of examples."""
+    statistics[5, j] += missing
+    if weight > 0:
+        before = statistics[0, j]
+        old, new = before / (before + weight), weight / (before + weight)
+        gap = mean - statistics[1, j]
+        within = math.hypot(np.sqrt(old) * statistics[2, j], np.sqrt(new) * deviation)
+        statistics[0, j] += weight
+        statistics[1, j] += new * gap
+        statistics[2, j] = math.hypot(within, np.sqrt(old * new) * gap)
+        statistics[3, j] = min(low, statistics[3, j]) if before > 0 else low
+        statistics[4, j] = max(high, statistics[4, j]) if before > 0 else high

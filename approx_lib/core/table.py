@@ -15,6 +15,8 @@ from approx_lib.core.work import blocks
 
 Order = Literal["C", "F"]
 FEW_ROWS = 16
+# Copying between layouts a block of rows at a time keeps the strided writes in the cache.
+BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,16 @@ class Schema:
         """Whether every attribute is a plain number."""
         return all(a.kind == "continuous" and a.time is None for a in self.attributes)
 
-    def read(self, X: Any, owner: str = "the model", order: Order = "C") -> Floats:
-        """Read later rows. A frame's columns are found by name, and extra ones are ignored."""
+    def read(
+        self, X: Any, owner: str = "the model", order: Order = "C", *, scan: bool = True
+    ) -> Floats:
+        """Read later rows. A frame's columns are found by name, and extra ones are ignored.
+
+        A caller that would notice an infinity in its own result may save the ``scan`` for one.
+        """
         table = self._aligned(as_table(X), owner)
         if isinstance(table, np.ndarray):
-            return _finished(table, self, table, order)
+            return _finished(table, self, table, order) if scan else frozen(table)
         values = self._read_plain_cells(table) if len(table) <= FEW_ROWS else None
         if values is None:
             columns = [a.read(column) for a, (_, column) in zip(self.attributes, table.items())]
@@ -53,6 +60,14 @@ class Schema:
         attributes = tuple(a.extended(column) for a, (_, column) in zip(self.attributes, columns))
         unchanged = all(new is old for new, old in zip(attributes, self.attributes))
         return self if unchanged else Schema(attributes, self.keys)
+
+    def joined(self, other: "Schema") -> "Schema":
+        """The schema of two partitions of one table; this one's codes stay."""
+        if other is self or other == self:
+            return self
+        if other.names != self.names:
+            raise ValueError(f"Partitions need the same columns: {self.names} and {other.names}.")
+        return Schema(tuple(map(Attribute.joined, self.attributes, other.attributes)), self.keys)
 
     def check_width(self, width: int, owner: str) -> None:
         """Refuse a table without names that has another number of columns than in training."""
@@ -147,14 +162,18 @@ def row_name(table: Any, position: int) -> str:
 
 def _stacked(columns: list[Floats], order: Order) -> Floats:
     values = np.empty((len(columns[0]), len(columns)), order=order)
-    # Filling a block of rows at a time keeps the strided writes in the processor's cache.
-    for rows in blocks(len(values), 4096 if order == "C" else len(values)):
+    for rows in blocks(len(values), BLOCK_ROWS if order == "C" else len(values)):
         for j, column in enumerate(columns):
             values[rows, j] = column[rows]
     return values
 
 
 def _finished(values: Any, schema: Schema, table: Any, order: Order) -> Floats:
+    if order == "F" and not values.flags.f_contiguous:
+        by_columns = np.empty(values.shape, order="F")
+        for rows in blocks(len(values), BLOCK_ROWS):
+            by_columns[rows] = values[rows]
+        values = by_columns
     values = frozen(values) if order == "C" else frozen(values.T).T
     if np.count_nonzero(np.isinf(values)):
         row, column = np.argwhere(np.isinf(values))[0]
