@@ -123,7 +123,8 @@ def _propose(situation: Situation, plain: bool) -> Iterator[Attributes]:
         if not (a.attribute.time or b.attribute.time):
             middles = model.quantiles(a, 0.5), model.quantiles(b, 0.5)
             slopes = _slope(model, a, b) * np.array([-1, 1])
-            rough = [_centred(a, b, *middles), *(_weighted(a, b, slope) for slope in slopes)]
+            rough = [_weighted(a, b, slope) for slope in slopes]
+            rough += [_centred(a, b, *middles)] if a.size + b.size == 2 else []
             families.append((model.gains(simple + rough).max(), a, b, simple))
         elif simple:
             families.append((model.gains(simple).max(), a, b, simple))
@@ -132,7 +133,8 @@ def _propose(situation: Situation, plain: bool) -> Iterator[Attributes]:
         if gain * len(model.rows) < 12:  # four ramps explain nearly this much by chance
             break
         timed = a.attribute.time or b.attribute.time
-        formulas = simple + ([] if timed else [_fit_origins(model, a, b), _fit_slope(model, a, b)])
+        formulas = simple + ([] if timed else [_fit_slope(model, a, b)])
+        formulas += [] if timed or a.size + b.size > 2 else [_fit_origins(model, a, b)]
         # A constant must pay its way, or it would crowd out the formula that people would write.
         gains = model.gains(formulas) * [0.85 if f.constants else 1 for f in formulas]
         ranked = [formulas[k] for k in np.argsort(-gains, kind="stable")]

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from approx_lib.core.jit import Floats, Ints
+from approx_lib.induction.codes import order_bits, shape_bits
 from approx_lib.induction.evidence import Pool
-from approx_lib.induction.expressions import group_bits
 
 Combination = tuple[int, ...]
 Extend = Callable[[Sequence[Combination]], Floats]
@@ -20,6 +20,10 @@ def padded(combinations: Sequence[Combination]) -> Ints:
     """Combinations as the rows of a matrix, filled up with the test that always holds."""
     width = max(1, *map(len, combinations))
     return np.array([(*tests, *[0] * (width - len(tests))) for tests in combinations])
+
+
+def group_bits(size: int) -> float:
+    return shape_bits(size) - order_bits(size)
 
 
 def extended_bits(pool: Pool, combinations: Sequence[Combination]) -> Floats:

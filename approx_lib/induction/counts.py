@@ -8,6 +8,7 @@ import numpy as np
 
 from approx_lib.core.jit import Floats
 from approx_lib.induction.bitsets import Bits, overlaps, sizes
+from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (
     Combination,
     Extend,
@@ -19,7 +20,6 @@ from approx_lib.induction.combining import (
 )
 from approx_lib.induction.evidence import Attributes, Evidence, Pool, Situation
 from approx_lib.induction.expressions import Column, Count, Equal, Selector
-from approx_lib.induction.verification import class_bits
 
 BEAM, LONGEST = 16, 16
 

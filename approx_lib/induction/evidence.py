@@ -10,6 +10,7 @@ import pandas as pd
 
 from approx_lib.core.jit import Floats, Ints
 from approx_lib.induction.bitsets import Bits, overlaps, pack, sizes
+from approx_lib.induction.codes import class_bits
 from approx_lib.induction.contingency import cross_tabulate
 from approx_lib.induction.expressions import (
     All,
@@ -21,7 +22,7 @@ from approx_lib.induction.expressions import (
     Selector,
 )
 from approx_lib.induction.merging import merge_rows
-from approx_lib.induction.verification import Attributes, Hypothesis, class_bits
+from approx_lib.induction.verification import Attributes, Hypothesis
 
 MOST_CLASSES, MOST_LABELS, MOST_PAIRS, MOST_TESTS = 10, 12, 5000, 600
 
@@ -195,7 +196,7 @@ class Situation:
             t for a in self.constructed if not isinstance(a, All) for t in evidence.selectors(a)
         ]
         used = [test for path in self.hypothesis.paths for test in path[:4]]
-        used += [t for a in self.constructed if not isinstance(a, Odd) for t in a.operands]
+        used += [t for a in self.constructed if not isinstance(a, Odd) for t in a.parts()]
         for test in dict.fromkeys(used):
             if isinstance(test, Selector) and not isinstance(test.operand, All):
                 tests += [test, *self._nearby(test)]

@@ -5,10 +5,10 @@ says how many hold, and ``odd`` whether an odd number do. A missing cell is like
 satisfies ``!=`` and ``not in``, and nothing else.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import lgamma, log, log2
+from math import log2
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,13 +17,16 @@ import pandas as pd
 from approx_lib.core.attribute import UNSEEN, Attribute
 from approx_lib.core.jit import Floats
 from approx_lib.core.table import Schema
-from approx_lib.induction.description import subset_bits
+from approx_lib.induction.codes import (
+    NUMBER_BITS,
+    OPERATOR_BITS,
+    Word,
+    order_bits,
+    shape_bits,
+    value_bits,
+)
 from approx_lib.trees.rules import Condition, spell
 from approx_lib.trees.text import Names
-
-OPERATOR_BITS = 3.0
-NUMBER_BITS = 5.0
-"""A threshold or a constant is charged as one choice among 32, since near ones act alike."""
 
 
 class Rows:
@@ -78,11 +81,24 @@ class Expression:
     @cached_property
     def compares_labels(self) -> bool:
         """Whether an equality of two attributes is a part of it."""
-        return isinstance(self, Equal) or any(part.compares_labels for part in self.operands)
+        return any(isinstance(part, Equal) for part in self.parts())
 
     def bits(self, n_columns: int) -> float:
         """The length of its definition, for a receiver who knows ``n_columns`` attributes."""
-        return OPERATOR_BITS + sum(operand.bits(n_columns) for operand in self.operands)
+        return sum(word.bits for word in self.words(n_columns))
+
+    def words(self, n_columns: int) -> list[Word]:
+        """Its own words, and those of its operands."""
+        return self._own_words() + [w for part in self.operands for w in part.words(n_columns)]
+
+    def _own_words(self) -> list[Word]:
+        return [Word(OPERATOR_BITS)]
+
+    def parts(self) -> Iterator["Expression"]:
+        """Itself, and everything that it is made of."""
+        yield self
+        for operand in self.operands:
+            yield from operand.parts()
 
 
 @dataclass(frozen=True)
@@ -109,8 +125,8 @@ class Column(Expression):
     def size(self) -> int:
         return 1
 
-    def bits(self, n_columns: int) -> float:
-        return log2(n_columns)
+    def words(self, n_columns: int) -> list[Word]:
+        return [Word(log2(n_columns))]
 
     def __str__(self) -> str:
         return self.original.name
@@ -140,9 +156,12 @@ class Selector(Expression):
         inside = cells == codes[0] if len(codes) == 1 else np.isin(cells, codes)
         return inside if self.relation == "in" else ~inside
 
-    def bits(self, n_columns: int) -> float:
-        set_size = len(self.value) if isinstance(self.value, frozenset) else -1
-        return self.operand.bits(n_columns) + value_bits(self.operand.n_values, set_size) + 1
+    def _own_words(self) -> list[Word]:
+        if not isinstance(self.value, frozenset):
+            return [Word(1 + value_bits(self.operand.n_values))]
+        labels = frozenset(map(self.operand.attribute.decode, self.value))
+        bits = 1 + value_bits(self.operand.n_values, len(labels))
+        return [Word(bits, "outcome", (self.relation, labels))]
 
     def __str__(self) -> str:
         name, attribute, relation = self.operand.term, self.operand.attribute, self.relation
@@ -185,8 +204,9 @@ class Group(Expression):
     def tally(self, rows: Rows) -> Floats:
         return sum((rows[test] for test in self.operands), np.zeros(len(rows)))
 
-    def bits(self, n_columns: int) -> float:
-        return group_bits(len(self.operands)) + sum(t.bits(n_columns) for t in self.operands)
+    def _own_words(self) -> list[Word]:
+        size = len(self.operands)
+        return [Word(shape_bits(size), "shape", (type(self), size)), Word(-order_bits(size))]
 
     @property
     def term(self) -> str:
@@ -208,6 +228,16 @@ class All(Group):
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.operands))
+
+
+class AnyOf(All):
+    """Whether at least one of the tests holds: a rule set, if they are complexes."""
+
+    def evaluate(self, rows: Rows) -> Any:
+        return self.tally(rows) > 0
+
+    def __str__(self) -> str:
+        return " or ".join(t.term if isinstance(t, All) else str(t) for t in self.operands)
 
 
 class Count(Group):
@@ -269,8 +299,8 @@ class Merged(Expression):
     def term(self) -> str:
         return str(self)
 
-    def bits(self, n_columns: int) -> float:
-        return super().bits(n_columns) + sum(map(len, self.groups)) * log2(self.n_values)
+    def _own_words(self) -> list[Word]:
+        return [Word(OPERATOR_BITS + sum(map(len, self.groups)) * log2(self.n_values))]
 
     def __str__(self) -> str:
         def joined(parts: list[str]) -> str:
@@ -310,24 +340,8 @@ class Formula(Expression):
     def attribute(self) -> Attribute:
         return Attribute(self.term)
 
-    def bits(self, n_columns: int) -> float:
-        return super().bits(n_columns) + NUMBER_BITS * len(self.constants)
+    def _own_words(self) -> list[Word]:
+        return [Word(OPERATOR_BITS + NUMBER_BITS * len(self.constants))]
 
     def __str__(self) -> str:
         return self.text.format(*(operand.term for operand in self.operands))
-
-
-def value_bits(n_values: int, set_size: int = -1) -> float:
-    """Name a threshold of an attribute with so many values or, given its size, a set of them."""
-    if n_values <= 2:
-        return 0.0
-    if set_size < 0:
-        return min(log2(n_values - 1), NUMBER_BITS)
-    if min(set_size, n_values - set_size) <= 1:
-        return log2(n_values)
-    return subset_bits(n_values, set_size)
-
-
-def group_bits(size: int) -> float:
-    """An operator and the number of its tests, less what their order would have cost."""
-    return OPERATOR_BITS + 2 * log2(max(size, 1)) - lgamma(size + 1) / log(2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from approx_lib.core.checks import check_choice
 from approx_lib.induction.arithmetic import arithmetic, unit_free_arithmetic
+from approx_lib.induction.codes import class_bits
 from approx_lib.induction.contingency import cross_tabulate
 from approx_lib.induction.counts import counts
 from approx_lib.induction.evidence import MOST_PAIRS, Attributes, Evidence, Situation
@@ -16,7 +17,6 @@ from approx_lib.induction.merging import merge_rows
 from approx_lib.induction.parities import parities
 from approx_lib.induction.patterns import frequent_patterns, merged_values, removals
 from approx_lib.induction.rules import from_rules
-from approx_lib.induction.verification import class_bits
 
 Operator = Callable[[Situation], Iterable[Sequence[Expression]]]
 

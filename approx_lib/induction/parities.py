@@ -9,6 +9,7 @@ import numpy as np
 
 from approx_lib.core.jit import Floats
 from approx_lib.induction.bitsets import Bits, overlaps, sizes
+from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (
     Combination,
     best_polished,
@@ -17,7 +18,6 @@ from approx_lib.induction.combining import (
 )
 from approx_lib.induction.evidence import Attributes, Evidence, Pool, Situation
 from approx_lib.induction.expressions import Odd, Selector
-from approx_lib.induction.verification import class_bits
 
 MOST_BITS, MOST_HALVES, ATTEMPTS = 64, 1400, 60
 

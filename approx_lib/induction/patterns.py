@@ -37,7 +37,7 @@ def frequent_patterns(situation: Situation) -> Iterator[Attributes]:
 
 def _conjuncts(test: Expression) -> tuple[Expression, ...]:
     """A test that a pattern holds is spelt out, so that patterns grow without nesting."""
-    if isinstance(test, Selector) and isinstance(test.operand, All) and test.value == {1.0}:
+    if isinstance(test, Selector) and type(test.operand) is All and test.value == {1.0}:
         return test.operand.operands
     return (test,)
 

@@ -7,10 +7,17 @@ import numpy as np
 
 from approx_lib.core.jit import Floats
 from approx_lib.induction.bitsets import Bits, overlaps, sizes
-from approx_lib.induction.combining import Combination, cheapest, extended_bits, padded, polish
+from approx_lib.induction.codes import class_bits
+from approx_lib.induction.combining import (
+    Combination,
+    cheapest,
+    extended_bits,
+    group_bits,
+    padded,
+    polish,
+)
 from approx_lib.induction.evidence import Attributes, Pool, Situation
-from approx_lib.induction.expressions import All, Expression, Selector, group_bits
-from approx_lib.induction.verification import class_bits
+from approx_lib.induction.expressions import All, AnyOf, Expression, Selector
 
 BEAM, LONGEST, MOST_RULES = 16, 7, 32
 DOUBT = 3.0
@@ -18,21 +25,23 @@ DOUBT = 3.0
 
 
 def from_rules(situation: Situation) -> Iterator[Attributes]:
-    """The complexes of a rule set for each class, and then of all classes together."""
+    """The rule set of each class as one attribute, or each of its complexes as one."""
     evidence, pool = situation.evidence, situation.pool
     found = []
     for members in evidence.class_sets:
-        sides = np.array([members, evidence.everything[0] & ~members])
-        bits, rules = learn_rules(pool, sides)
+        bits, rules = learn_rules(pool, np.array([members, pool.truth[0] & ~members]))
         if rules:
-            found.append((bits, tuple(_complex(pool.chosen(tests)) for tests in rules)))
+            found.append((bits, tuple(_joined(All, pool.chosen(tests)) for tests in rules)))
     sets = [rules for _, rules in sorted(found, key=lambda pair: pair[0])]
-    if len(evidence.class_sets) > 2:
-        sets.insert(0, sum(sets, ()))
-    for proposals in zip(*(situation.adding(*rules) for rules in sets[:2])):
-        yield from proposals
+    whole = [(_joined(AnyOf, rules),) for rules in sets]
+    if len(evidence.class_sets) > 2:  # No single class's rules would do.
+        whole, sets = [sum(whole, ())], [sum(sets, ())]
+    options = [tuple(map(_attribute, tests)) for tests in whole + sets if tests]
+    yield from options
+    for new in options:
+        yield from situation.adding(*new)
     for rules in sets:
-        yield (*situation.attributes, *rules[:1])
+        yield (*situation.attributes, *map(_attribute, rules[:1]))
 
 
 def learn_rules(pool: Pool, sides: Bits) -> tuple[float, list[Combination]]:
@@ -135,8 +144,10 @@ def _union(pool: Pool, rules: list[Combination]) -> Bits:
     return np.bitwise_or.reduce(_covered(pool, rules)) if rules else np.zeros_like(pool.truth[0])
 
 
-def _complex(tests: Attributes) -> Expression:
-    """A rule of one selector needs no definition: the learner can test its attribute."""
-    if len(tests) > 1:
-        return All(tests)
-    return tests[0].operand if isinstance(tests[0], Selector) else tests[0]
+def _joined(group: type[All], tests: Attributes) -> Expression:
+    return group(tests) if len(tests) > 1 else tests[0]
+
+
+def _attribute(test: Expression) -> Expression:
+    """A lone selector needs no definition: the learner can test its attribute."""
+    return test.operand if isinstance(test, Selector) else test

@@ -3,46 +3,26 @@
 import copy
 import itertools
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from math import lgamma, log, log2
+from functools import cached_property
+from math import log2
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from approx_lib.core.attribute import Attribute
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, frozen
 from approx_lib.core.table import Schema
+from approx_lib.induction.codes import class_bits, message_bits, order_bits, value_bits
 from approx_lib.induction.description import residual_bits, subset_bits
 from approx_lib.induction.evaluation import Folds, Verdict, complexity, pessimistic_error
-from approx_lib.induction.expressions import Column, Expression, Rows, Selector, value_bits
+from approx_lib.induction.expressions import Column, Expression, Rows, Selector
 from approx_lib.trees.nodes import LEAF
 from approx_lib.trees.prune import prune
 from approx_lib.trees.text import Names
 
 Attributes = tuple[Expression, ...]
 NOTHING = Schema((Attribute("nothing"),))
-
-
-def class_bits(counts: Any) -> Any:
-    """The bits that send the classes of some examples; ``counts`` has a row per class.
-
-    Each class is sent with the probability that the examples before it suggest, (so many of that
-    class + 1/|C|) / (so many in all + 1). A leaf thus pays for its mistakes and for its own label.
-
-    >>> class_bits(np.array([2, 0])).round(3)  # probabilities 1/2 and 3/4
-    np.float64(1.415)
-    """
-    prior, total = 1 / len(counts), counts.sum(axis=0)
-    if counts.dtype.kind == "i" and total.max() < 2**13:
-        return _rising_bits(1.0)[total] - _rising_bits(prior)[counts].sum(axis=0)
-    return (gammaln(total + 1) - (gammaln(counts + prior) - lgamma(prior)).sum(axis=0)) / log(2)
-
-
-@cache
-def _rising_bits(start: float) -> Floats:
-    return (gammaln(np.arange(2**13) + start) - lgamma(start)) / log(2)
 
 
 @dataclass
@@ -175,7 +155,7 @@ class Verifier:
         leaves, count = nodes["left"] == LEAF, nodes["weight"][0]
         new = [a for a in used if not isinstance(a, Column)]
         # The definitions come in the order of their first use, which then needs no pointer.
-        bits = sum(a.bits(self.n_columns) for a in new) - lgamma(len(new) + 1) / log(2)
+        bits = message_bits(w for a in new for w in a.words(self.n_columns)) - order_bits(len(new))
         bits += subset_bits(self.n_columns, len(used) - len(new))
         bits += (_test_bits(nodes, offered)[~leaves] + log2(max(len(used), 1))).sum() + leaves.sum()
         if self.classes is not None:
