@@ -1,0 +1,681 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 2. The linear approximator
+#
+# How many miles will a car go on a gallon? We have 392 models from 1970 to 1982, with their weight,
+# power and year. (The table is `Auto` from R's ISLR package, which took it from Carnegie Mellon's
+# StatLib.) Heavy cars are plainly thirstier, and a straight line looks like a fair first try.
+#
+# **You need:** the generalised delta rule of [chapter 1](01_gradient_descent.ipynb), and the dot
+# product. Eigenvalues appear once, and are explained.
+# **You will derive:** equations (13.10) to (13.19), and the largest step that is safe.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+from approx_lib.book.data import load
+from approx_lib.book.sliders import explore
+from approx_lib.book.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, use_style
+
+use_style()
+auto = load("ISLR", "Auto")
+X, y = auto[["weight", "horsepower", "year"]], auto["mpg"].to_numpy()
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: fuel economy against three features
+fig, axes = plt.subplots(1, 3, figsize=(8.5, 3), sharey=True)
+for ax, name, label in zip(axes, X, ["weight (lb)", "horsepower", "year (19xx)"]):
+    ax.plot(X[name], y, "o", color=GREY, ms=3, alpha=0.6)
+    ax.set_xlabel(label)
+axes[0].set_ylabel("miles per gallon")
+fig.suptitle("Three trends, on three very different scales", fontsize=11)
+plt.show()
+
+# %% [markdown]
+# Let us do just what chapter 1 taught, with the lecture's smallest suggested step, 0.01, and look
+# at the error on the first few cars.
+
+# %%
+w = np.zeros(4)
+for features, f in zip(X.to_numpy()[:5], y):
+    phi = np.append(features, 1)
+    print(f"error {f - w @ phi:9.1e}")
+    w += 0.01 * (f - w @ phi) * phi
+
+# %% [markdown]
+# Every update makes things about a hundred thousand times worse. Nothing is wrong with the code.
+# By the end of the chapter you will be able to predict that number, and to prevent it.
+#
+# ## A weighted sum of features
+#
+# A *linear approximator* gives each feature one weight and adds up the products. With $n$ features
+# $\phi_0, \dots, \phi_{n-1}$ and one more, $\phi_n$, that is always 1:
+#
+# $$
+# h_w(x) = \sum_{i=0}^{n} \phi_i(x) \, w_i \qquad (13.10)
+# $$
+#
+# A sum of products is a dot product. Our vectors are columns, so $w^\top$ is a row, and
+#
+# $$
+# h_w(x) = w^\top \phi(x) \qquad (13.11)
+# $$
+#
+# Why the constant feature? Without it, an example whose features are all zero gets the prediction
+# zero whatever the weights, so the line is pinned to the origin. With it, that example gets $w_n$,
+# the *intercept*. We could add an intercept to the formula by hand, but as a feature it needs no
+# special treatment in any equation or any loop.
+
+
+# %%
+def with_constant(X):
+    return np.column_stack([X, np.ones(len(X))])
+
+
+def predict(w, Phi):
+    return Phi @ w
+
+
+# %% [markdown]
+# By hand: features $(2, 3)$ and weights $(10, -1, 5)$ give $20 - 3 + 5 = 22$, and features $(0, 0)$
+# give the intercept, 5.
+
+# %% tags=["check-13.10", "check-13.11"]
+w, Phi = np.array([10.0, -1, 5]), with_constant([[2, 3], [0, 0]])
+assert predict(w, Phi).tolist() == [22, 5]
+assert predict(w, Phi)[0] == sum(Phi[0, i] * w[i] for i in range(3))
+
+# %% [markdown]
+# ## The delta rule
+#
+# The generalised rule needs the derivative of the hypothesis with respect to each weight. In the
+# sum (13.10), $w_i$ appears in exactly one term, $\phi_i(x) w_i$. The other terms are constants as
+# far as $w_i$ is concerned, so
+#
+# $$
+# \frac{\partial h_w(x)}{\partial w_i} = \phi_i(x) \qquad (13.12)
+# $$
+#
+# and the vector of all these derivatives is the feature vector itself:
+#
+# $$
+# \nabla_w h_w(x) = \phi(x) \qquad (13.13)
+# $$
+
+# %% tags=["check-13.12", "check-13.13"]
+import sympy
+
+weights, features = sympy.Matrix(sympy.symbols("w:3")), sympy.Matrix(sympy.symbols("phi:3"))
+h = weights.dot(features)
+assert h.diff(weights[1]) == features[1]
+assert sympy.Matrix([h.diff(w_i) for w_i in weights]) == features
+
+# %% [markdown]
+# Put (13.13) in place of the gradient in the batch rule (13.7):
+#
+# $$
+# \Delta_w = \sum_{x \in T} \beta \big(f(x) - h_w(x)\big) \, \phi(x) \qquad (13.14)
+# $$
+#
+# and in the incremental rule (13.9):
+#
+# $$
+# \Delta_w(x) = \beta \big(f(x) - h_w(x)\big) \, \phi(x) \qquad (13.15)
+# $$
+#
+# This is the *delta rule*, also known as the *LMS* (least mean squares) or *Widrow–Hoff* rule.
+# Drawn as a diagram, with the features as inputs wired through weights to one adding unit, the
+# same learner is called a *simple perceptron*: the smallest neural network there is.
+
+
+# %%
+def batch_change(w, Phi, y, beta):
+    return beta * (y - predict(w, Phi)) @ Phi
+
+
+def lms_change(w, phi, f, beta):
+    return beta * (f - w @ phi) * phi
+
+
+# %% [markdown]
+# Take the tiny set of chapter 1: feature vectors $(1, 1)$ and $(2, 1)$, targets 3 and 5, weights
+# $(1, 0)$ and $\beta = 0.1$. The errors are 2 and 3. The first example asks for $(0.2, 0.2)$, the
+# second for $(0.6, 0.3)$, and the batch change is their sum.
+
+# %% tags=["check-13.14", "check-13.15"]
+tiny_Phi, tiny_y, w = with_constant([1, 2]), np.array([3.0, 5]), np.array([1.0, 0])
+assert np.allclose(lms_change(w, tiny_Phi[1], tiny_y[1], 0.1), [0.6, 0.3])
+assert np.allclose(batch_change(w, tiny_Phi, tiny_y, 0.1), [0.8, 0.5])
+
+# %% [markdown]
+# Reading off component $i$ of the two vector equations gives the rule for a single weight:
+#
+# $$
+# \Delta_{w_i} = \sum_{x \in T} \beta \big(f(x) - h_w(x)\big) \, \phi_i(x) \qquad (13.16)
+# $$
+#
+# $$
+# \Delta_{w_i}(x) = \beta \big(f(x) - h_w(x)\big) \, \phi_i(x) \qquad (13.17)
+# $$
+#
+# In this form two facts are easy to see. A weight whose feature is zero does not change, which
+# chapter 6 turns into great speed. And a weight whose feature is 3,504, like the first car's
+# pounds, changes 3,504 times as much as the intercept does, which is a clue to our explosion.
+
+# %% tags=["check-13.16", "check-13.17"]
+errors = tiny_y - predict(w, tiny_Phi)
+for i in range(2):
+    terms = [0.1 * errors[k] * tiny_Phi[k, i] for k in range(2)]
+    assert np.isclose(terms[0], lms_change(w, tiny_Phi[0], tiny_y[0], 0.1)[i])
+    assert np.isclose(sum(terms), batch_change(w, tiny_Phi, tiny_y, 0.1)[i])
+
+# %% [markdown]
+# Here are the two loops, starting from zero weights. Each returns the weights after every cycle.
+
+
+# %%
+def learn_batch(Phi, y, beta, cycles):
+    path = [np.zeros(Phi.shape[1])]
+    for _ in range(cycles):
+        path.append(path[-1] + batch_change(path[-1], Phi, y, beta))
+    return np.array(path)
+
+
+# %%
+def learn_incrementally(Phi, y, betas, change=lms_change):
+    path = [np.zeros(Phi.shape[1])]
+    for beta in betas:  # one step size for each cycle
+        w = path[-1].copy()
+        for phi, f in zip(Phi, y):
+            w += change(w, phi, f, beta)
+        path.append(w)
+    return np.array(path)
+
+
+# %%
+def rmse(path, Phi, y):
+    return np.sqrt(np.mean((y - path @ Phi.T) ** 2, axis=-1))
+
+
+# %% [markdown]
+# ### There is only one valley
+#
+# For a linear hypothesis, gradient descent cannot be caught in a local minimum. Suppose that the
+# gradient is zero at $w^*$. By (13.14) this says $\sum_x e(x) \phi(x) = 0$, where $e(x)$ is the
+# error at $w^*$. Now move to any other weights, $w^* + d$. Every error becomes $e(x) - d^\top
+# \phi(x)$, and squaring gives
+#
+# $$
+# \varepsilon(w^* + d) = \varepsilon(w^*) - d^\top \sum_{x \in T} e(x) \phi(x)
+#   + \frac{1}{2} \sum_{x \in T} \big(d^\top \phi(x)\big)^2
+# $$
+#
+# The middle term is zero and the last cannot be negative. So no weights anywhere do better than
+# $w^*$: level ground is the global minimum.
+#
+# ## How large a step is safe?
+#
+# ### The suggested steps can diverge
+#
+# The lecture suggests trying steps from 0.01 to 0.5. Let us give that advice the friendliest
+# problem we can think of: 200 points between 0 and 1, exactly on the line $2x + 1$.
+
+# %% tags=["erratum-step-sizes"]
+x = np.linspace(0, 1, 200)
+line_Phi, line_y = with_constant(x), 2 * x + 1
+for beta in (0.005, 0.01):
+    w = learn_batch(line_Phi, line_y, beta, cycles=20)[-1]
+    print(f"β = {beta}: RMSE after 20 cycles {rmse(w, line_Phi, line_y):,.2f}")
+
+# %% [markdown]
+# Somewhere between 0.005 and 0.01 there is a cliff. To find it, write the batch rule with the
+# matrix $\Phi$, whose rows are the feature vectors, and the column $y$ of targets:
+# $\Delta_w = \beta \, \Phi^\top (y - \Phi w)$. At the best weights $w^*$ the change is zero, so
+# $\Phi^\top y = \Phi^\top \Phi w^*$, and therefore $\Delta_w = -\beta \, \Phi^\top \Phi \, (w -
+# w^*)$. Call the distance still to go $d = w - w^*$. One cycle does this to it:
+#
+# $$
+# d := d - \beta \, \Phi^\top \Phi \, d
+# $$
+#
+# A symmetric matrix such as $\Phi^\top \Phi$ has a set of perpendicular directions, its
+# *eigenvectors*, along each of which it simply multiplies by a number $\lambda$, the *eigenvalue*.
+# They are the axes of the oval contours that we saw in chapter 1, and $\lambda$ is how sharply the
+# bowl curves along that axis. So along each axis, a cycle multiplies the distance by
+# $1 - \beta \lambda$. The distance shrinks if that factor lies between −1 and 1, and the steepest
+# axis is the first to fail:
+#
+# $$
+# \beta < \frac{2}{\lambda_{\max}}
+# $$
+
+# %%
+limit = 2 / np.linalg.eigvalsh(line_Phi.T @ line_Phi).max()
+below, above = (learn_batch(line_Phi, line_y, limit * k, 5000)[-1] for k in (0.999, 1.001))
+assert rmse(below, line_Phi, line_y) < 0.001 and rmse(above, line_Phi, line_y) > 1000
+print(f"the limit is {limit:.5f}")
+
+# %% [markdown]
+# A step one part in a thousand below the limit converges, and one part in a thousand above it
+# diverges. Before you move the slider, guess where the *fastest* step is: at half of the limit, or
+# nearly on the edge?
+
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: the cliff
+betas = np.linspace(0.0002, 0.0095, 187)
+after_40 = [rmse(learn_batch(line_Phi, line_y, b, 40)[-1], line_Phi, line_y) for b in betas]
+assert 0.85 < betas[np.argmin(after_40)] / limit < 0.97
+
+
+def draw_cliff(beta):
+    curve = rmse(learn_batch(line_Phi, line_y, beta, 40), line_Phi, line_y)
+    fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.6), sharey=True)
+    left.semilogy(curve, color=BLUE)
+    left.set(xlabel="cycle", ylabel="RMSE", ylim=(1e-3, 1e4), title=f"Learning with β = {beta:g}")
+    right.semilogy(betas, after_40, color=GREY)
+    right.plot(beta, curve[-1], "o", color=BLUE, ms=9)
+    right.axvline(limit, color=RED, ls=":")
+    right.text(limit - 0.0001, 1e3, r"$2 / \lambda_{\max}$", color=RED, ha="right")
+    right.set(xlabel="step size β", title="After 40 cycles: the best step is beside the cliff")
+    return fig
+
+
+explore(draw_cliff, beta=([0.001, 0.002, 0.004, 0.006, 0.007, 0.0075, 0.0079, 0.0085], 0.004))
+
+# %% [markdown]
+# Nearly on the edge, because the *flat* axis needs all the step it can get while the steep one
+# sets the limit. Notice too that $\Phi^\top \Phi$ is a sum over the examples, so twice the data
+# halves the limit. No fixed range of steps can suit the summed rule. The library therefore
+# *averages* the examples' changes, unless you pass `average=False`.
+#
+# ### The incremental limit
+#
+# The incremental case is simpler. Let $e = f(x) - w^\top \phi$ be the error on one example, and
+# apply (13.15). The new error on the same example is
+#
+# $$
+# f(x) - (w + \beta e \phi)^\top \phi = e - \beta e \, \phi^\top \phi
+#   = e \, \big(1 - \beta \lVert \phi \rVert^2\big)
+# $$
+#
+# where $\lVert \phi \rVert^2$ is the sum of the squared features. The update removes the fraction
+# $\beta \lVert \phi \rVert^2$ of the error. At 1 it hits the target exactly; beyond 2 it overshoots
+# by more than it was off. So keep $\beta \lVert \phi \rVert^2 < 2$. For our first car:
+
+# %%
+raw_Phi = with_constant(X)
+print(f"the error is multiplied by {1 - 0.01 * raw_Phi[0] @ raw_Phi[0]:,.0f}")
+
+# %% [markdown]
+# That is the explosion on the first page. The pounds did it, and any table in everyday units will
+# do the same. On the diabetes measurements of Efron and others, which come with scikit-learn, the
+# weights outgrow the largest floating-point number before the first cycle is a quarter done:
+
+# %%
+from sklearn.datasets import load_diabetes
+
+patients, progression = load_diabetes(return_X_y=True, scaled=False)
+w, seen = np.zeros(11), 0
+with np.errstate(all="ignore"):
+    while np.isfinite(w).all():
+        w = w + lms_change(w, np.append(patients[seen], 1), progression[seen], 0.01)
+        seen += 1
+print(f"overflow at example {seen} of {len(patients)}")
+
+# %% [markdown]
+# ## Standardise the features
+#
+# We could shrink the step until it is safe for the pounds, but it would then be far too small for
+# everything else. The better cure is to *standardise*: subtract from each feature its mean, and
+# divide by its standard deviation. This changes no hypothesis that we can express, only the shape
+# of the bowl. We give each version half of its own limit.
+
+# %%
+standard_Phi = with_constant((X - X.mean()) / X.std(ddof=0))
+curves = {}
+for name, Phi in [("raw", raw_Phi), ("standardised", standard_Phi)]:
+    curvatures = np.linalg.eigvalsh(Phi.T @ Phi)
+    curves[name] = rmse(learn_batch(Phi, y, 1 / curvatures.max(), 10_000), Phi, y)
+    print(f"{name}: steepest / flattest = {curvatures.max() / curvatures.min():.2g}")
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: raw and standardised features
+best = rmse(np.linalg.lstsq(standard_Phi, y)[0], standard_Phi, y)
+assert curves["standardised"][30] < 1.01 * best < curves["raw"][-1]
+fig, ax = plt.subplots(figsize=(7, 3.4))
+for (name, curve), colour in zip(curves.items(), (RED, BLUE)):
+    ax.semilogx(np.arange(1, 10_001), curve[1:], color=colour, label=name)
+ax.axhline(best, color=BLACK, ls=":", lw=1, label="the best linear hypothesis")
+ax.set(xlabel="cycle", ylabel="RMSE (mpg)", ylim=(0, 15))
+ax.set_title("Standardised, 30 cycles do what 10,000 cannot do on the raw features")
+ax.legend()
+plt.show()
+
+# %% [markdown]
+# The ratio of the steepest curvature to the flattest is roughly the number of cycles that the
+# slowest direction needs. Standardising took it from billions to under twenty.
+#
+# ## The normalised rule
+#
+# A stream gives us no means and deviations in advance. Another idea is to let each example scale
+# its own step, dividing the change by some measure of the example's size. One can think of this as
+# sharing the error out among the weights, or as a step size that adapts to each example. The
+# lecture prints the normalised rule as
+#
+# $$
+# \Delta_w = \sum_{x \in T} \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\sum_{i=0}^{n} w_i}
+#   \qquad (13.18)
+# $$
+#
+# $$
+# \Delta_w(x) = \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\sum_{i=0}^{n} w_i}
+#   \qquad (13.19)
+# $$
+#
+# ### The printed denominator fails
+#
+# The formulas divide by the sum of the *weights*, while the text beside them speaks of the sum of
+# the *features*, so this looks like a slip of the pen. We can try both, and a third candidate
+# that the last section suggests.
+
+# %%
+denominators = {
+    "weights, as printed": lambda w, phi: w.sum(),
+    "features, as in the text": lambda w, phi: phi.sum(),
+    "squared features": lambda w, phi: phi @ phi,
+}
+
+
+# %%
+def errors_on_one_example(denominator, w, phi, beta, updates=5):
+    w, phi, errors = np.array(w, dtype=float), np.array(phi, dtype=float), []
+    for _ in range(updates + 1):
+        errors.append(0 - w @ phi)  # the target is 0
+        w = w + beta * errors[-1] * phi / denominator(w, phi)
+    return np.array(errors)
+
+
+# %% [markdown]
+# The test is as easy as can be: a single example, shown again and again. With one example (13.18)
+# and (13.19) are the same rule. Take $\phi = (1, 1)$, $w = (-1, -1)$ and $\beta = 0.5$. The error
+# is 2 and the weights sum to −2, so the printed change is $0.5 \cdot 2 \cdot (1, 1) / (-2) = (-0.5,
+# -0.5)$: the wrong way.
+
+# %% tags=["erratum-normalised-rule", "check-13.18", "check-13.19"]
+printed, as_in_text, squared = denominators.values()
+assert errors_on_one_example(printed, [-1, -1], [1, 1], 0.5)[:3].tolist() == [2, 3, 4]
+
+errors = errors_on_one_example(as_in_text, [-1, -1], [100, 1], 0.1)
+print(f"by the text's rule, φ = (100, 1) multiplies the error by {errors[1] / errors[0]:.1f}")
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: three denominators
+fig, axes = plt.subplots(1, 2, figsize=(8.5, 3.6))
+for ax, phi, w, beta in [(axes[0], [1, 1], [-1, -1], 0.5), (axes[1], [100, 1], [-1, -1], 0.1)]:
+    for (name, denominator), style in zip(denominators.items(), ("o-", "s-", "^--")):
+        errors = errors_on_one_example(denominator, w, phi, beta)
+        colour = {"o-": RED, "s-": ORANGE, "^--": BLUE}[style]
+        ax.semilogy(np.abs(errors), style, color=colour, label=name)
+    ax.set(xlabel="update", title=f"φ = {tuple(phi)}, β = {beta}")
+axes[0].set_ylabel("size of the error")
+fig.legend(
+    *ax.get_legend_handles_labels(),
+    loc="outside lower center",
+    ncols=3,
+    title="Divide by the sum of",
+)
+plt.show()
+
+# %% [markdown]
+# The printed rule climbs whenever the weights have a negative sum, and from the usual start,
+# $w = 0$, it divides by zero. The text's version passes the first test and fails the second; it
+# also divides by zero for $\phi = (-1, 1)$.
+#
+# The third always works, and we know why. An update multiplies the error by $1 - \beta \lVert \phi
+# \rVert^2$. Replace $\beta$ with $\beta / \lVert \phi \rVert^2$ and the factor is $1 - \beta$,
+# whatever the features. This is *normalised LMS*:
+#
+# $$
+# \Delta_w(x) = \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\lVert \phi(x) \rVert^2}
+# $$
+#
+# Any $\beta$ between 0 and 2 is now safe, and the lecture's range of 0.01 to 0.5 becomes good
+# advice. For features that are 0 or 1, $\phi_i^2 = \phi_i$, so this is exactly the rule of the
+# lecture's text. The constant feature keeps the denominator at 1 or more. Without one, many
+# implementations add a small number to it; the library skips an all-zero example instead, since
+# no number is small in every unit.
+
+
+# %%
+def normalised_change(w, phi, f, beta):
+    return lms_change(w, phi, f, beta) / (phi @ phi)
+
+
+for phi in raw_Phi[:20]:
+    w = normalised_change(np.zeros(4), phi, 18.0, beta=0.3)
+    assert np.isclose(18.0 - w @ phi, (1 - 0.3) * 18.0)
+
+# %% [markdown]
+# ## Changing the step as we go
+#
+# Among the safe steps there is still a trade. A large one learns fast, and then trembles widely
+# around the minimum. A small one is accurate and steady, but slow. Common sense says to start
+# large and shrink: in cycle $t$, counted from 0, use $\beta / (1 + ct)$ for some constant $c$.
+
+# %%
+order = np.random.default_rng(0).permutation(len(y))
+Phi, targets, t = standard_Phi[order], y[order], np.arange(60)
+schedules = {
+    "constant 0.05": np.full(60, 0.05),
+    "constant 0.0005": np.full(60, 0.0005),
+    "0.05 / (1 + t)": 0.05 / (1 + t),
+}
+paths = {name: learn_incrementally(Phi, targets, betas) for name, betas in schedules.items()}
+
+# %% [markdown]
+# Decay needs two numbers chosen well, and can only go down. An *adaptive* step watches the
+# learning itself. If this cycle moved the weights the same way as the last (the two moves have a
+# positive dot product), we are still travelling and can speed up. If it moved them back, we are
+# bouncing around the bottom and should slow down. Here is that idea for batch learning, with one
+# more safeguard: a move that raises the error is not made.
+
+
+# %%
+def learn_adaptively(Phi, y, beta, cycles):
+    w, last_move, betas = np.zeros(Phi.shape[1]), np.zeros(Phi.shape[1]), []
+    for _ in range(cycles):
+        betas.append(beta)
+        move = batch_change(w, Phi, y, beta)
+        helps = rmse(w + move, Phi, y) <= rmse(w, Phi, y)
+        beta *= 1.2 if helps and move @ last_move >= 0 else 0.5
+        w, last_move = (w + move, move) if helps else (w, 0 * move)
+    return w, betas
+
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: schedules
+fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
+excess = {name: rmse(path, Phi, targets) - best for name, path in paths.items()}
+for (name, curve), colour in zip(excess.items(), (RED, ORANGE, BLUE)):
+    left.semilogy(curve, color=colour, label=name)
+left.set(xlabel="cycle", ylabel="RMSE above the best (mpg)", ylim=(None, 300))
+left.set_title("A decaying step is both quick and accurate")
+left.legend()
+assert excess["0.05 / (1 + t)"][-1] < min(
+    excess["constant 0.05"][-1], excess["constant 0.0005"][-1]
+)
+for first, colour in [(1.0, GREEN), (1e-6, BLUE)]:
+    w, betas = learn_adaptively(Phi, targets, first, 80)
+    assert rmse(w, Phi, targets) < 1.01 * best
+    right.semilogy(betas, color=colour, label=f"from β = {first:g}")
+cliff = 2 / np.linalg.eigvalsh(Phi.T @ Phi).max()
+right.axhline(cliff, color=BLACK, ls=":", lw=1, label=r"$2 / \lambda_{\max}$")
+right.set(xlabel="cycle", ylabel="β", title="An adaptive step finds the cliff by itself")
+right.legend()
+plt.show()
+
+# %% [markdown]
+# Started hundreds of times too large or thousands of times too small, the adaptive step ends up
+# hovering about the limit that we needed eigenvalues to compute.
+#
+# ## The same rule in the library
+#
+# With its conveniences switched off, `DeltaRuleRegressor` must reproduce each of our loops.
+
+# %%
+from approx_lib import DeltaRuleRegressor
+
+
+def library_weights(**settings):
+    plain = dict(scale=False, shuffle=False, average=False, tol=None, max_cycles=60)
+    model = DeltaRuleRegressor(**plain, **settings).fit(Phi[:, :3], targets)
+    return np.append(model.coef_, model.intercept_)
+
+
+# %%
+normalised = learn_incrementally(Phi, targets, [0.1] * 60, normalised_change)[-1]
+batch = learn_batch(Phi, targets, 0.001, 60)[-1]
+decayed = paths["0.05 / (1 + t)"][-1]
+assert np.allclose(library_weights(step_size=0.05), paths["constant 0.05"][-1])
+assert np.allclose(library_weights(step_size=0.05, schedule="decay", decay=1), decayed)
+assert np.allclose(library_weights(step_size=0.1, normalise=True), normalised)
+assert np.allclose(library_weights(step_size=0.001, mode="batch"), batch)
+
+# %% [markdown]
+# Asked to repeat our opening mistake, it refuses:
+
+# %%
+try:
+    DeltaRuleRegressor(step_size=0.01, scale=False).fit(X, y)
+except ValueError as problem:
+    print(problem)
+
+# %% [markdown]
+# By default it does what this chapter has learnt. It standardises, shuffles in every cycle, never
+# lets an update pass its target, adapts the step, and stops when the error stands still. The
+# weights come back in the units of the table. We keep every fourth car aside, to see how it does
+# on cars that it has not met.
+
+# %%
+held_out = np.arange(len(y)) % 4 == 0
+model = DeltaRuleRegressor().fit(X[~held_out], y[~held_out])
+predictions = model.predict(X[held_out])
+print(f"per 1,000 lb: {1000 * model.coef_[0]:+.0f} mpg; per year: {model.coef_[2]:+.1f} mpg")
+print(f"held-out RMSE {np.sqrt(np.mean((y[held_out] - predictions) ** 2)):.1f} mpg")
+print(
+    f"always guessing the mean: {np.sqrt(np.mean((y[held_out] - y[~held_out].mean()) ** 2)):.1f} mpg"
+)
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: what the linear hypothesis misses
+fig, ax = plt.subplots(figsize=(7, 3.4))
+fitted = model.predict(X)
+ax.plot(fitted, y - fitted, "o", color=GREY, ms=3, alpha=0.7)
+groups = np.array_split(np.argsort(fitted), 8)
+means = np.array([(fitted[g].mean(), (y - fitted)[g].mean()) for g in groups])
+assert means[0, 1] > 0 > means[3, 1] and means[-1, 1] > 0
+ax.plot(*means.T, "o-", color=BLUE, label="mean error of each eighth")
+ax.axhline(0, color=BLACK, lw=1)
+ax.set(xlabel="prediction (mpg)", ylabel="error, $f - h$ (mpg)")
+ax.set_title("The errors form a curve, which no linear hypothesis can follow")
+ax.legend(loc="upper left")
+plt.show()
+
+# %% [markdown]
+# It more than halves the error of guessing the mean. But the errors that remain are not random:
+# we predict too little at both ends and too much in the middle. No step size will mend that.
+#
+# **Choose the delta rule** when examples arrive as a stream or the target drifts (`partial_fit`),
+# or when features are very many and mostly zero. An update costs one multiplication or two per
+# feature, and nothing is stored. **Do not** when the table is at hand and has a modest number of
+# columns, above all if they are strongly correlated: standardising does not flatten that kind of
+# valley, and least squares (chapter 4) is exact.
+#
+# ## Recap
+#
+# - A linear hypothesis is a dot product, (13.10) and (13.11), and a constant feature gives it an
+#   intercept. Its gradient is the feature vector, (13.12) and (13.13).
+# - The delta rule adds *step × error × features*, (13.14) to (13.17). Its error surface has no
+#   false minima.
+# - Batch learning is stable only for $\beta < 2 / \lambda_{\max}$. An incremental update is safe
+#   for $\beta \lVert \phi \rVert^2 < 2$.
+# - Standardise the features, or normalise by $\lVert \phi \rVert^2$, which repairs (13.18) and
+#   (13.19).
+# - A decaying or adaptive step gives speed first and accuracy later.
+#
+# ## Exercises
+#
+# **1.** What breaks without the constant feature? Fit `DeltaRuleRegressor(fit_intercept=False)` to
+# the weight column alone. Predict the sign of its coefficient before you run it.
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 1
+# A line through the origin can only reach positive mpg at positive weights by sloping upwards, so
+# it claims that heavier cars go further, and does worse than guessing the mean.
+pinned = DeltaRuleRegressor(fit_intercept=False).fit(X[["weight"]], y)
+assert pinned.coef_[0] > 0 and pinned.score(X[["weight"]], y) < 0
+
+# %% [markdown]
+# **2.** A batch cycle multiplies the distance along each axis by $1 - \beta \lambda$. Find the
+# $\beta$ that makes the worst of these factors as small in size as it can be, in terms of
+# $\lambda_{\min}$ and $\lambda_{\max}$. Check it by a search over steps on `line_Phi`.
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 2
+# The worst factor is 1 - β λmin or β λmax - 1. One falls with β and the other rises, so the best β
+# makes them equal: β = 2 / (λmin + λmax). With λmin small, that is just short of the cliff.
+curvatures = np.linalg.eigvalsh(line_Phi.T @ line_Phi)
+steps = np.linspace(0, limit, 10_001)
+worst = np.abs(1 - steps[:, None] * curvatures).max(axis=1)
+assert np.isclose(steps[worst.argmin()], 2 / curvatures.sum(), rtol=1e-3)
+
+# %% [markdown]
+# **3.** Weights $v$ were learnt on `standard_Phi`, whose features are $(\phi_i - m_i) / s_i$ for
+# means $m_i$ and deviations $s_i$. Derive the weights that make the same predictions from
+# `raw_Phi`, and check them for any $v$ that you like.
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 3
+# v (φ - m) / s = (v / s) φ - v m / s. So each slope is divided by its deviation, and the intercept
+# gives up the sum of slope times mean.
+v = np.array([-5.0, -1.0, 3.0, 23.0])
+slopes = v[:3] / X.std(ddof=0).to_numpy()
+w = np.append(slopes, v[3] - slopes @ X.mean().to_numpy())
+assert np.allclose(raw_Phi @ w, standard_Phi @ v)
+
+# %% [markdown]
+# **4.** A target drifts. Draw 2,000 standard normal numbers $x$, with $f = 2x$ for the first
+# thousand and $f = -2x$ after that. Learn one weight, with no constant, in a single pass of
+# `lms_change`: once with a constant step of 0.05, and once with the step $1 / (20 + t)$ for example
+# $t$. Which ends nearer to −2, and why?
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 4
+# A step that decays like 1 / t weighs all the examples equally, so it ends near the average of the
+# two slopes, 0. A constant step forgets old examples, and follows the change.
+stream = np.random.default_rng(0).normal(size=(2000, 1))
+values = stream[:, 0] * np.repeat([2, -2], 1000)
+steady, fading = np.zeros(1), np.zeros(1)
+for t, (phi, f) in enumerate(zip(stream, values)):
+    steady += lms_change(steady, phi, f, 0.05)
+    fading += lms_change(fading, phi, f, 1 / (20 + t))
+assert abs(steady[0] + 2) < 0.01 and abs(fading[0]) < 0.5
+
+# %% [markdown]
+# Next: [3. Nonlinear approximators](03_nonlinear_approximators.ipynb)
