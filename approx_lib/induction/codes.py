@@ -39,7 +39,7 @@ def class_bits(counts: Any) -> Any:
     1.415
     """
     prior, total = 1 / len(counts), counts.sum(axis=0)
-    if counts.dtype.kind == "i" and total.max() < 2**13:
+    if counts.dtype.kind == "i" and total.max(initial=0) < 2**13:
         return _rising_bits(1.0)[total] - _rising_bits(prior)[counts].sum(axis=0)
     return (gammaln(total + 1) - (gammaln(counts + prior) - lgamma(prior)).sum(axis=0)) / log(2)
 

@@ -1,16 +1,16 @@
 """Trees that make their own attributes: hypothesis-driven constructive induction."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from approx_lib.core.jit import Floats
 from approx_lib.induction.constructor import Constructor
-from approx_lib.induction.evaluation import Folds, make_folds
-from approx_lib.induction.expressions import Rows
+from approx_lib.induction.evaluation import paired_standard_error
 from approx_lib.induction.operators import ANY_TARGET, FOR_CLASSES
+from approx_lib.induction.verification import Attributes, Verifier, folds_of
 from approx_lib.trees import ModelTreeRegressor, TreeClassifier
 
 
@@ -73,6 +73,7 @@ class ConstructiveClassifier(ClassifierMixin, Constructor):
 
     Examples
     --------
+    >>> import numpy as np, pandas as pd
     >>> rng = np.random.default_rng(0)
     >>> X = pd.DataFrame(rng.choice(list("rgb"), (100, 3)), columns=["hat", "coat", "scarf"])
     >>> ConstructiveClassifier().fit(X, X["hat"] == X["scarf"]).definitions_
@@ -108,7 +109,7 @@ class ConstructiveClassifier(ClassifierMixin, Constructor):
         patience: int = 1,
         rollback: bool = True,
         n_candidates: int = 20,
-        max_rounds: int = 20,
+        max_rounds: int = 12,
         max_samples: int | None = 20_000,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -121,11 +122,29 @@ class ConstructiveClassifier(ClassifierMixin, Constructor):
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
 
     def _learner(self) -> Any:
-        pruning = None if self.criterion == "mdl" else "estimate"
-        return TreeClassifier(criterion="entropy", pruning=pruning)
+        if self.estimator is None and self.criterion == "mdl":
+            return TreeClassifier(criterion="entropy", pruning=None)
+        return super()._learner()
 
-    def _folds(self, rows: Rows, targets: Any, seed: int) -> Folds:
-        return make_folds(self.cv, targets, True, seed)
+    def _reconsider(
+        self, best: Attributes, columns: Attributes, verifier: Verifier, seed: int
+    ) -> tuple[Attributes, Verifier]:
+        """The shortest tree can be too short, above all for many classes.
+
+        So it meets the learner's own tree, on all columns and the new ones, in cross-validation.
+        """
+        if self.criterion != "mdl" or not best:
+            return best, verifier
+        shortest = replace(verifier, folds=folds_of(verifier.examples, 5, seed))
+        plain = replace(shortest, learner=super()._learner(), criterion="error")
+        offered = tuple(dict.fromkeys((*columns, *best)))
+        if not shortest.folds:
+            return best, verifier
+        short, long = shortest.losses(best), plain.losses(offered)
+        weights = plain.held_out_weights
+        if np.average(short - long, weights=weights) <= paired_standard_error(short, long, weights):
+            return best, verifier
+        return offered, plain
 
     def predict(self, X: Any) -> Any:
         """The class of each row."""
@@ -191,6 +210,7 @@ class ConstructiveRegressor(RegressorMixin, Constructor):
 
     Examples
     --------
+    >>> import numpy as np, pandas as pd
     >>> rng = np.random.default_rng(0)
     >>> X = pd.DataFrame(rng.uniform(1, 9, (200, 3)), columns=["distance", "load", "time"])
     >>> ConstructiveRegressor().fit(X, X["distance"] / X["time"]).definitions_
@@ -224,19 +244,6 @@ class ConstructiveRegressor(RegressorMixin, Constructor):
         self.patience, self.rollback, self.n_candidates = patience, rollback, n_candidates
         self.max_rounds, self.max_samples = max_rounds, max_samples
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
-
-    def _learner(self) -> Any:
-        return ModelTreeRegressor()
-
-    def _folds(self, rows: Rows, targets: Any, seed: int) -> Folds:
-        """Copies of a row stay together, or learning it by heart would pass for a gain."""
-        labelled = np.array([a.kind == "nominal" for a in rows.schema.attributes])
-        labels = [pd.factorize(cells)[0] for cells in rows.values[:, labelled].T]
-        keys = np.column_stack(
-            [targets, np.nan_to_num(rows.values[:, ~labelled], nan=np.inf), *labels]
-        )
-        copies = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-        return make_folds(self.cv, targets, False, seed, copies if copies.any() else None)
 
     def predict(self, X: Any) -> Floats:
         """The model tree's value for each row."""

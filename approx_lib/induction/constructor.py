@@ -1,5 +1,6 @@
 """What the constructive classifier and regressor share: fitting, and projecting new examples."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,14 +14,13 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats
 from approx_lib.core.table import Schema, learn_table
 from approx_lib.induction.columns import ColumnEditor
-from approx_lib.induction.evaluation import Folds
 from approx_lib.induction.expressions import Column, Expression, Rows
 from approx_lib.induction.kih import kih
 from approx_lib.induction.known import compute_known
 from approx_lib.induction.operators import Operator, by_name
 from approx_lib.induction.patterns import removals
-from approx_lib.induction.verification import Verifier, project
-from approx_lib.trees.base import as_counts, draw_seed
+from approx_lib.induction.verification import Attributes, Verifier, folds_of, project
+from approx_lib.trees.base import as_counts, draw_seed, subset
 from approx_lib.trees.learner import standardise
 
 
@@ -31,38 +31,35 @@ class Constructor(ColumnEditor):
     _criteria: ClassVar[tuple[str, ...]]
     _tree_class: ClassVar[Any]
 
-    def _learner(self) -> Any:
-        raise NotImplementedError
-
-    def _folds(self, rows: Rows, targets: Any, seed: int) -> Folds:
-        raise NotImplementedError
+    estimator: Any
+    operators: Any
+    extra_operators: Any
+    attributes: Any
+    criterion: str
+    cv: Any
+    margin: float
+    patience: int
+    rollback: bool
+    n_candidates: int
+    max_rounds: int
+    max_samples: int | None
+    random_state: Any
+    n_jobs: int | None
+    verbose: bool
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for attributes, and learn from all the examples with the best set found."""
-        operators = self._checked_operators()
-        examples = self._read_examples(X, y, sample_weight)
-        if examples.classes is not None:
-            self.classes_ = examples.classes
-        rows = self._with_known_attributes(X, examples)
+        operators, seed = self._checked_operators(), draw_seed(self.random_state)
+        examples = as_counts(self._with_known(X, self._read_examples(X, y, sample_weight)))
         columns = tuple(
-            Column(j, attribute, len(attribute.labels) or _count_values(rows.values[:, j]))
-            for j, attribute in enumerate(rows.schema.attributes)
+            Column(j, attribute, len(attribute.labels) or _count_values(examples.values[:, j]))
+            for j, attribute in enumerate(examples.schema.attributes)
         )
-        seed = draw_seed(self.random_state)
-        weights = as_counts(examples).weights
-        learner = self._learner() if self.estimator is None else clone(self.estimator)
-        settings = examples.classes, self.criterion, len(columns)
-        drawn = np.arange(len(rows))
-        if self.max_samples is not None and len(rows) > self.max_samples:
-            drawn = np.sort(np.random.default_rng(seed).choice(drawn, self.max_samples, False))
-        some, targets = rows.take(drawn), examples.targets[drawn]
-        if examples.classes is None:
-            targets = standardise(examples)[0].targets[drawn]
-        holds_out = self.criterion == "error" and len(some) > 1
-        folds = self._folds(some, targets, seed) if holds_out else []
         keep = () if any(operator is removals for _, operator in operators) else columns
-        verifier = Verifier(learner, some, targets, weights[drawn], *settings, folds, keep)
+        some = self._searched(examples, seed)
+        folds = folds_of(some, self.cv, seed) if self.criterion == "error" else []
+        verifier = Verifier(self._learner(), some, self.criterion, folds, keep)
         outcome, self.history_ = kih(
             verifier,
             columns,
@@ -76,13 +73,32 @@ class Constructor(ColumnEditor):
             max_rounds=self.max_rounds,
             verbose=self.verbose,
         )
-        self.best_round_ = outcome.best
-        self.attributes_ = outcome.rounds[outcome.best].verdict.hypothesis.attributes
-        self.definitions_ = [str(a) for a in self.attributes_ if not isinstance(a, Column)]
-        everything = Verifier(learner, rows, examples.targets, weights, *settings, [])
-        self.estimator_ = everything.learn(self.attributes_)
+        best = outcome.rounds[outcome.best].verdict.hypothesis.attributes
+        best, final = self._reconsider(best, columns, verifier, seed)
+        self.best_round_, self.attributes_ = outcome.best, best
+        self.definitions_ = [str(a) for a in best if not isinstance(a, Column)]
+        self.estimator_ = replace(final, examples=examples).learn(best)
         self.estimator_.target_name_ = "y" if getattr(y, "name", None) is None else str(y.name)
+        if examples.classes is not None:
+            self.classes_ = examples.classes
         return self
+
+    def _learner(self) -> Any:
+        return self._tree_class() if self.estimator is None else clone(self.estimator)
+
+    def _reconsider(
+        self, best: Attributes, columns: Attributes, verifier: Verifier, seed: int
+    ) -> tuple[Attributes, Verifier]:
+        """The attributes of the final tree, and what learns it."""
+        return best, verifier
+
+    def _searched(self, examples: Examples, seed: int) -> Examples:
+        """The examples that the search sees; numeric targets in standard deviations."""
+        count = len(examples.values)
+        if self.max_samples is not None and count > self.max_samples:
+            drawn = np.random.default_rng(seed).choice(count, self.max_samples, replace=False)
+            examples = subset(examples, np.sort(drawn))
+        return standardise(examples)[0] if examples.classes is None else examples
 
     def _checked_operators(self) -> list[tuple[str, Operator]]:
         check_choice("criterion", self.criterion, self._criteria)
@@ -94,20 +110,20 @@ class Constructor(ColumnEditor):
         check_number("max_samples", self.max_samples, 2, integer=True, also=[None])
         if not (self.estimator is None or isinstance(self.estimator, self._tree_class)):
             raise ValueError(
-                f"estimator must be a {self._tree_class.__name__}, whose tests can be analysed; got "
-                f"{self.estimator!r}. Put any other learner after this one in a Pipeline."
+                f"estimator must be a {self._tree_class.__name__}, whose tests can be analysed; "
+                f"got {self.estimator!r}. Put any other learner after this one in a Pipeline."
             )
         return by_name(self.operators, self._operators) + by_name(self.extra_operators, {})
 
-    def _with_known_attributes(self, X: Any, examples: Examples) -> Rows:
+    def _with_known(self, X: Any, examples: Examples) -> Examples:
         self._known: Any = None
         if self.attributes is None or self.attributes == {}:
-            return Rows(examples.schema, examples.values)
+            return examples
         frame = compute_known(self.attributes, X, examples.schema)
         schema, values = learn_table(frame if examples.kept is None else frame[examples.kept])
         self._known = dict(self.attributes), schema
         both = Schema(examples.schema.attributes + schema.attributes)
-        return Rows(both, np.hstack([examples.values, values]))
+        return examples._replace(schema=both, values=np.hstack([examples.values, values]))
 
     def _rows(self, X: Any) -> Rows:
         values, schema = self._read(X), self.schema_
@@ -138,7 +154,7 @@ class Constructor(ColumnEditor):
         return frame if as_frame else frame.to_numpy()
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """The names of the columns that ``transform`` gives: a new one is named by its definition."""
+        """The names of the columns that ``transform`` gives. A new one's is its definition."""
         names = dict(enumerate(self._input_names(input_features)))
         found = [names.get(getattr(a, "position", -1), str(a)) for a in self.attributes_]
         return np.array(found, dtype=object)

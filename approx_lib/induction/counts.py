@@ -26,17 +26,23 @@ BEAM, LONGEST = 16, 16
 
 def counts(situation: Situation) -> Iterator[Attributes]:
     """The counts that tell most about the class: alone, in pairs, and under the root's test."""
+    found = situation.evidence.once(("counts", situation.constructed), lambda: _counts(situation))
+    for proposals in zip(*(situation.adding(*new) for new in found)):
+        yield from proposals
+
+
+def _counts(situation: Situation) -> list[Attributes]:
     evidence, pool = situation.evidence, situation.pool
     seeds = [*_same_value(pool), *_in_use(situation)]
     alone = _best_count(evidence, pool, evidence.everything, seeds)
-    if alone:
-        yield (*situation.attributes, Count(pool.chosen(alone)))
-        yield (Count(pool.chosen(alone)),)
-        if (pair := _best_pair(evidence, pool, alone)) and min(map(len, pair)) > 1:
-            yield tuple(Count(pool.chosen(tests)) for tests in pair)
-    if len(situation.hypothesis.paths) > 1:
-        if below := _best_count(evidence, pool, situation.partition(1), seeds):
-            yield from situation.adding(Count(pool.chosen(below)))
+    found = [[alone]]
+    # Further counts multiply the cells of the table, as further classes do.
+    if len(evidence.class_sets) <= 3 and len(alone) > 3:
+        found.append(_best_pair(evidence, pool, alone))
+    if len(evidence.class_sets) <= 3 and len(situation.hypothesis.paths) > 1:
+        found.append([_best_count(evidence, pool, situation.partition(1), seeds)])
+    useful = (group for group in found if min(map(len, group)) > 1)
+    return [tuple(Count(pool.chosen(tests)) for tests in group) for group in useful]
 
 
 def _best_count(
@@ -117,9 +123,9 @@ def _same_value(pool: Pool) -> list[Combination]:
     """For the labels that most attributes share, the tests of whether each attribute has it."""
     having = defaultdict(list)
     for k, test in enumerate(pool.tests):
-        if isinstance(test, Selector) and isinstance(test.operand, Column):
-            if test.relation == "in" and len(test.value) == 1:
-                having[test.operand.attribute.decode(*test.value)].append(k)
+        of_column = isinstance(test, Selector) and isinstance(test.operand, Column)
+        if of_column and test.relation == "in" and len(test.value) == 1:
+            having[test.operand.attribute.decode(*test.value)].append(k)
     shared = [tuple(tests) for tests in having.values() if 2 < len(tests) <= 4 * LONGEST]
     return sorted(shared, key=len, reverse=True)[:4]
 

@@ -9,10 +9,11 @@ import pandas as pd
 from approx_lib.core.jit import Floats, Ints
 from approx_lib.induction.evaluation import Verdict, simplest_of_the_best
 from approx_lib.induction.evidence import Evidence, Situation
-from approx_lib.induction.expressions import Column
+from approx_lib.induction.expressions import Column, Rows
 from approx_lib.induction.operators import Operator, equalities, in_turn
 from approx_lib.induction.search import Outcome, greedy_search, map_jobs
 from approx_lib.induction.verification import Attributes, Verifier
+from approx_lib.trees.base import subset
 
 MOST_EVIDENCE = 5000
 
@@ -27,10 +28,10 @@ def kih(
     **control: Any,
 ) -> tuple[Outcome, pd.DataFrame]:
     """The search of the KIH algorithm, and its history. ``control`` goes to ``greedy_search``."""
-    folds = verifier.folds
-    primary = folds[0][0] if len(folds) == 1 else np.arange(len(verifier.rows))
-    drawn = primary[_equal_weight_sample(verifier.weights[primary], seed)]
-    evidence = Evidence(verifier.rows.take(drawn), verifier.targets[drawn], columns, seed)
+    primary = subset(verifier.examples, verifier.primary)
+    drawn = _equal_weight_sample(primary.weights, seed)
+    rows = Rows(primary.schema, primary.values).take(drawn)
+    evidence = Evidence(rows, primary.targets[drawn], columns, seed)
     compares = any(operator is equalities for _, operator in operators)
     origins: dict[Attributes, tuple[str, Attributes]] = {columns: ("start", columns)}
     queues: dict[Attributes, Iterator[tuple[str, Attributes]]] = {}

@@ -26,13 +26,8 @@ DOUBT = 3.0
 
 def from_rules(situation: Situation) -> Iterator[Attributes]:
     """The rule set of each class as one attribute, or each of its complexes as one."""
-    evidence, pool = situation.evidence, situation.pool
-    found = []
-    for members in evidence.class_sets:
-        bits, rules = learn_rules(pool, np.array([members, pool.truth[0] & ~members]))
-        if rules:
-            found.append((bits, tuple(_joined(All, pool.chosen(tests)) for tests in rules)))
-    sets = [rules for _, rules in sorted(found, key=lambda pair: pair[0])]
+    evidence = situation.evidence
+    sets = evidence.once(("rules", situation.constructed), lambda: _rule_sets(situation))
     whole = [(_joined(AnyOf, rules),) for rules in sets]
     if len(evidence.class_sets) > 2:  # No single class's rules would do.
         whole, sets = [sum(whole, ())], [sum(sets, ())]
@@ -42,6 +37,16 @@ def from_rules(situation: Situation) -> Iterator[Attributes]:
         yield from situation.adding(*new)
     for rules in sets:
         yield (*situation.attributes, *map(_attribute, rules[:1]))
+
+
+def _rule_sets(situation: Situation) -> list[Attributes]:
+    """The complexes for each class that has any, the class with the shortest description first."""
+    pool, found = situation.pool, []
+    for members in situation.evidence.class_sets:
+        bits, rules = learn_rules(pool, np.array([members, pool.truth[0] & ~members]))
+        if rules:
+            found.append((bits, tuple(_joined(All, pool.chosen(tests)) for tests in rules)))
+    return [rules for _, rules in sorted(found, key=lambda pair: pair[0])]
 
 
 def learn_rules(pool: Pool, sides: Bits) -> tuple[float, list[Combination]]:

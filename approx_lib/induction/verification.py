@@ -5,21 +5,30 @@ import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log2
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from approx_lib.core.attribute import Attribute
+from approx_lib.core.checks import check_number
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, frozen
 from approx_lib.core.table import Schema
 from approx_lib.induction.codes import class_bits, message_bits, order_bits, value_bits
 from approx_lib.induction.description import residual_bits, subset_bits
-from approx_lib.induction.evaluation import Folds, Verdict, complexity, pessimistic_error
+from approx_lib.induction.evaluation import (
+    Folds,
+    Verdict,
+    complexity,
+    make_folds,
+    pessimistic_error,
+)
 from approx_lib.induction.expressions import Column, Expression, Rows, Selector
+from approx_lib.trees.base import subset
 from approx_lib.trees.nodes import LEAF
-from approx_lib.trees.prune import prune
 from approx_lib.trees.text import Names
+from approx_lib.trees.workspace import deal
 
 Attributes = tuple[Expression, ...]
 NOTHING = Schema((Attribute("nothing"),))
@@ -80,92 +89,106 @@ class Verifier:
     """Called with an attribute set, gives its verdict. It pickles, and so runs on any worker."""
 
     learner: Any
-    rows: Rows
-    targets: Any
-    weights: Floats
-    classes: Any
+    examples: Examples
     criterion: str
-    n_columns: int
     folds: Folds
-    """Empty unless the criterion is the error on held-out examples."""
+    """With one fold, the hypothesis is learnt from its primary set, and otherwise from all rows."""
     keep: Attributes = ()
     """Attributes that stay even if the tree ignores them."""
 
     def __call__(self, offered: Attributes) -> Verdict:
-        values = self._projected(offered)
-        primary = self.folds[0][0] if len(self.folds) == 1 else slice(None)
-        tree = self.learn(offered, values, primary)
-        used = self._used(tree, offered)
+        tree = self.learn(offered, self.primary)
         nodes = tree.tree_.nodes
+        tested = np.unique(nodes["column"][nodes["left"] != LEAF])
+        # The linear models in the leaves of a model tree use every attribute.
+        used = offered if self.examples.classes is None else tuple(offered[j] for j in tested)
         wrong, count = float(nodes["error"][nodes["left"] == LEAF].sum()), nodes["weight"][0]
         kept = tuple(a for a in offered if a in used or a in self.keep)
         hypothesis = Hypothesis(tree, offered, kept, wrong / count)
         size = complexity(tree.n_leaves_, [a.size for a in used if not isinstance(a, Column)])
         if self.criterion == "mdl":
-            return Verdict(round(self._bits(tree, offered, used), 6), size, None, hypothesis)
-        if self.criterion == "pessimistic":
+            return Verdict(round(self._bits(hypothesis, used), 6), size, None, hypothesis)
+        if not self.folds:
             error = pessimistic_error(wrong, count, size + 1)
             return Verdict(round(error, 12), size, None, hypothesis)
-        parts = []
-        for learnt, held in self.folds:
-            model = tree if len(self.folds) == 1 else self.learn(offered, values, learnt)
-            predicted, truth = model.predict_values(values[held]), self.targets[held]
-            parts.append((predicted - truth) ** 2 if self.classes is None else predicted != truth)
-        losses = np.concatenate(parts).astype(float)
-        error = float(f"{np.average(losses, weights=self.held_out_weights):.8g}")
+        losses = self.losses(offered, tree if len(self.folds) == 1 else None)
+        error = round(float(np.average(losses, weights=self.held_out_weights)), 10)
         return Verdict(error, size, losses, hypothesis)
 
-    @cached_property
+    @property
+    def primary(self) -> Any:
+        """The rows that hypotheses are learnt from, and that operators may see."""
+        return self.folds[0][0] if len(self.folds) == 1 else slice(None)
+
+    @property
     def held_out_weights(self) -> Any:
-        return np.concatenate([self.weights[s] for _, s in self.folds]) if self.folds else None
+        return np.hstack([self.examples.weights[s] for _, s in self.folds]) if self.folds else None
 
-    def learn(self, attributes: Attributes, values: Any = None, rows: Any = slice(None)) -> Any:
+    def losses(self, attributes: Attributes, learnt: Any = None) -> Floats:
+        """The loss on each held-out example: 1 for a wrong class, or the squared error."""
+        projected, parts = self._projected(attributes), []
+        for primary, held in self.folds:
+            tree = learnt or self._fit(subset(projected, primary), attributes)
+            gaps = tree.predict_values(projected.values[held]) - projected.targets[held]
+            parts.append(gaps**2 if projected.classes is None else 1.0 * (gaps != 0))
+        return np.hstack(parts)
+
+    def learn(self, attributes: Attributes, rows: Any = slice(None)) -> Any:
         """The learner's tree for the projected examples; under MDL, pruned to its shortest."""
-        values = self._projected(attributes) if values is None else values
-        schema = Schema(tuple(named(attributes, self.rows.schema))) if attributes else NOTHING
-        targets, weights = (
-            frozen(self.targets[rows], self.targets.dtype),
-            frozen(self.weights[rows]),
-        )
-        tree = copy.copy(self.learner)
-        tree.fit_examples(Examples(schema, frozen(values[rows]), targets, weights, self.classes))
-        if self.criterion == "mdl" and self.classes is not None:
-            nodes, tests = tree.tree_.nodes, _test_bits(tree.tree_.nodes, attributes)
-            # Pruning adds up leaves only, so the price of a test is handed down to the left.
-            handed = np.zeros(len(nodes))
-            for k, left in enumerate(nodes["left"].tolist()):
-                if left != LEAF:
-                    handed[left] = handed[k] + tests[k] + log2(len(attributes))
-            tree.tree_ = prune(tree.tree_, 1 + handed + class_bits(tree.tree_.models.T))
-            tree._winners = tree.tree_.models.argmax(axis=1)
-        return tree
+        return self._fit(subset(self._projected(attributes), rows), attributes)
 
-    def _projected(self, attributes: Attributes) -> Floats:
-        return project(Rows(self.rows.schema, self.rows.values), attributes)
+    def _projected(self, attributes: Attributes) -> Examples:
+        schema, values = self.examples[:2]
+        new = Schema(tuple(_named(attributes, schema))) if attributes else NOTHING
+        return self.examples._replace(schema=new, values=project(Rows(schema, values), attributes))
 
-    def _used(self, tree: Any, offered: Attributes) -> Attributes:
-        if self.classes is None:  # The linear models in the leaves use them all.
-            return offered
+    def _fit(self, examples: Examples, attributes: Attributes) -> Any:
+        tree = copy.copy(self.learner).fit_examples(examples)
+        if self.criterion != "mdl" or examples.classes is None:
+            return tree
         nodes = tree.tree_.nodes
-        return tuple(offered[j] for j in np.unique(nodes["column"][nodes["left"] != LEAF]))
+        prices = (_test_bits(nodes, attributes) + log2(max(len(attributes), 1))).tolist()
+        # Pruning adds up leaves only, so the price of a test is handed down to the left.
+        handed = [0.0] * len(nodes)
+        for k, left in enumerate(nodes["left"].tolist()):
+            if left != LEAF:
+                handed[left] = handed[k] + prices[k]
+        return tree.prune_by(1 + class_bits(tree.tree_.models.T) + handed)
 
-    def _bits(self, tree: Any, offered: Attributes, used: Attributes) -> float:
+    def _bits(self, hypothesis: Hypothesis, used: Attributes) -> float:
         """Which columns are kept, the definitions, the tree, and the targets given the tree."""
-        nodes = tree.tree_.nodes
-        leaves, count = nodes["left"] == LEAF, nodes["weight"][0]
+        tree, n_columns = hypothesis.tree.tree_, len(self.examples.schema.attributes)
+        leaves = tree.nodes["left"] == LEAF
         new = [a for a in used if not isinstance(a, Column)]
         # The definitions come in the order of their first use, which then needs no pointer.
-        bits = message_bits(w for a in new for w in a.words(self.n_columns)) - order_bits(len(new))
-        bits += subset_bits(self.n_columns, len(used) - len(new))
-        bits += (_test_bits(nodes, offered)[~leaves] + log2(max(len(used), 1))).sum() + leaves.sum()
-        if self.classes is not None:
-            return float(bits + class_bits(tree.tree_.models[leaves].T).sum())
-        residuals = self.targets - tree.predict_values(self._projected(offered))
-        relative = np.average(residuals**2, weights=self.weights) / (self.targets.var() or 1.0)
-        return float(bits + residual_bits(relative, count, nodes["parameters"][leaves].sum()))
+        bits = message_bits(word for a in new for word in a.words(n_columns)) - order_bits(len(new))
+        bits += subset_bits(n_columns, len(used) - len(new)) + leaves.sum()
+        bits += (_test_bits(tree.nodes, hypothesis.offered)[~leaves] + log2(len(used) or 1)).sum()
+        if self.examples.classes is not None:
+            return float(bits + class_bits(tree.models[leaves].T).sum())
+        count, parameters = tree.nodes["weight"][0], tree.nodes["parameters"][leaves].sum()
+        return float(bits + residual_bits(hypothesis.training_error, count, parameters))
 
 
-def named(attributes: Attributes, schema: Schema) -> list[Attribute]:
+def folds_of(examples: Examples, cv: Any, seed: int) -> Folds:
+    """Folds that keep the copies of a row together: learning it by heart must not pass for gain."""
+    if len(examples.values) < 2:
+        return []
+    if not isinstance(cv, Integral):
+        return make_folds(cv, examples.targets, examples.classes is not None, seed)
+    check_number("cv", cv, 2, integer=True)
+    if examples.classes is not None:  # Classes are told apart by their size, not their spelling.
+        examples = examples._replace(
+            targets=np.bincount(examples.targets, examples.weights)
+            .argsort()
+            .argsort()[examples.targets]
+        )
+    dealt = deal(examples, int(cv), seed)
+    folds = [(np.flatnonzero(dealt != k), np.flatnonzero(dealt == k)) for k in np.unique(dealt)]
+    return folds if len(folds) > 1 else []
+
+
+def _named(attributes: Attributes, schema: Schema) -> list[Attribute]:
     """The attributes as a tree knows them: the constructed ones are ``new_1``, ``new_2``, ..."""
     names, numbers = Names(schema.names), itertools.count(1)
     return [
