@@ -38,6 +38,14 @@ def subset(examples: Examples, rows: np.ndarray) -> Examples:
     return examples._replace(values=values, targets=targets, weights=weights)
 
 
+def least_leaf(min_samples_leaf: float | str, examples: Examples) -> float:
+    """The parameter as a number. "auto" is 12 to 20, or less where that would forbid all tests."""
+    check_number("min_samples_leaf", min_samples_leaf, 0, above=True, also=["auto"])
+    count = examples.weights.sum()
+    automatic = round(min(max(np.sqrt(count) / 3, 12), 20, max(count / 10, 3)))
+    return float(automatic if min_samples_leaf == "auto" else min_samples_leaf)
+
+
 def draw_seed(random_state: Any) -> int:
     """A seed from any kind of ``random_state``."""
     return int(check_random_state(random_state).randint(UNLIMITED))
@@ -93,6 +101,11 @@ class SingleTree(TableEstimator):
             X, y, sample_weight, target=self._target, schema=self.schema_, owner=owner
         )
         self._prune_on(given)
+        return self
+
+    def prune_by(self, errors: Floats) -> Self:
+        """Prune by any measure that adds up over leaves, given for each of ``tree_.nodes``."""
+        self.tree_ = prune(self.tree_, errors)
         return self
 
     def apply(self, X: Any) -> Ints:
@@ -163,7 +176,7 @@ class SingleTree(TableEstimator):
         while len(rows):
             errors += np.bincount(at, examples.weights[rows] * losses(rows, at), len(errors))
             rows, at = rows[at > 0], parents[at[at > 0]]
-        self.tree_ = prune(self.tree_, errors)
+        self.prune_by(errors)
 
     def _leaf_frame(self, columns: Callable[[Rule], dict[Any, Any]]) -> pd.DataFrame:
         rules = self.rules()

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.criteria import GINI, UR, UU, R, U, W, quality
 
 TIE = 1e-9
@@ -11,7 +12,7 @@ WHOLE, LEFT, RIGHT = -3, -2, -1
 """The last rows of ``sums``, after a row for each bucket. Bucket 0 holds the missing values."""
 
 
-@kernel
+@subroutine
 def fill_buckets(ranks: Ints, low: int, shift: int, top: int, buckets: Ints) -> None:
     """Put 2**shift ranks in each of the buckets 1 to ``top``; the outer two take the overflow."""
     for i in range(len(ranks)):
@@ -19,7 +20,7 @@ def fill_buckets(ranks: Ints, low: int, shift: int, top: int, buckets: Ints) -> 
         buckets[i] = bucket if ranks[i] >= 0 else 0
 
 
-@kernel
+@subroutine
 def sort_by(order: Ints, count: int, keys: Floats) -> None:
     """Shell's sort, which compiles in a fraction of the time that NumPy's takes."""
     gap = 1
@@ -35,7 +36,7 @@ def sort_by(order: Ints, count: int, keys: Floats) -> None:
         gap //= 3
 
 
-@kernel
+@subroutine
 def list_occupied(buckets: Ints, top: int, sums: Floats, order: Ints, keys: Floats) -> int:
     """List the occupied buckets in order, total them in ``sums[WHOLE]``, and count them."""
     count = 0
@@ -59,7 +60,7 @@ def list_occupied(buckets: Ints, top: int, sums: Floats, order: Ints, keys: Floa
     return count
 
 
-@kernel
+@subroutine
 def best_cut(
     criterion: int,
     sums: Floats,
@@ -90,7 +91,7 @@ def best_cut(
     return best - quality(criterion, sums, WHOLE), position, weight
 
 
-@kernel
+@subroutine
 def label_key(criterion: int, way: int, sums: Floats, k: int) -> float:
     """A number by which to order labels, so that only neighbours need be grouped.
 

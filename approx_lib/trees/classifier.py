@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -101,6 +101,12 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         counts = self.tree_.models[self._route(values)]
         return counts / counts.sum(axis=1, keepdims=True)
 
+    def prune_by(self, errors: Floats) -> Self:
+        """Prune by any measure that adds up over leaves, given for each of ``tree_.nodes``."""
+        super().prune_by(errors)
+        self._winners = self.tree_.models.argmax(axis=1)
+        return self
+
     @property
     def estimated_error_(self) -> float:
         """The pessimistic estimate of the error rate."""
@@ -146,10 +152,6 @@ class TreeClassifier(ClassifierMixin, SingleTree):
             tree = prune(tree, estimated_mistakes(tree.nodes, self.confidence))
         place_thresholds(tree, examples.values)
         self.tree_ = tree._replace(models=np.ascontiguousarray(tree.models[:, places]))
-        self._winners = self.tree_.models.argmax(axis=1)
-
-    def _prune_on(self, examples: Examples) -> None:
-        super()._prune_on(examples)
         self._winners = self.tree_.models.argmax(axis=1)
 
     def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:

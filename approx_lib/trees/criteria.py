@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.workspace import RESIDUAL, TARGET, WEIGHT
 
 LINES, SPREAD, GINI, ENTROPY = range(4)
@@ -12,7 +13,7 @@ W, R, U, UU, UR = range(5)
 regressor u. For classification the weights of the classes follow ``W``."""
 
 
-@kernel
+@subroutine
 def add_up(
     criterion: int, buckets: Ints, columns: Floats, start: int, regressor: int, sums: Floats
 ) -> None:
@@ -34,7 +35,7 @@ def add_up(
         sums[bucket, UR] += w * u * r
 
 
-@kernel(inline=True)
+@subroutine
 def line_quality(w: float, r: float, u: float, uu: float, ur: float) -> float:
     """The sum of squared residuals that a line in u explains."""
     variation, covariation = uu * w - u * u, ur * w - u * r
@@ -43,14 +44,14 @@ def line_quality(w: float, r: float, u: float, uu: float, ur: float) -> float:
     return (r * r * variation + covariation * covariation) / (w * variation)
 
 
-@kernel(inline=True)
+@subroutine
 def spread_quality(w: float, u: float, uu: float) -> float:
     """Minus the weight times the population deviation of u: one term of (13.41)."""
     variation = uu * w - u * u
     return -np.sqrt(variation) if variation > 1e-13 * uu * w else 0.0
 
 
-@kernel
+@subroutine
 def quality(criterion: int, sums: Floats, k: int) -> float:
     """The quality of row ``k`` of ``sums``. A test gains that of its parts less that of the whole.
 

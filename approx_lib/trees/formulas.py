@@ -66,7 +66,7 @@ class Formulas:
         return float(self.features.centre[j] // DAY * DAY) if moment else 0.0
 
     def coefficients(self, model: Floats, precision: float = 0.0) -> tuple[float, dict[int, float]]:
-        """The intercept and the slopes that are not 0. The intercept makes up for their rounding."""
+        """The intercept and the slopes that are not 0. It makes up for their rounding."""
         centre, scale = self.units
         intercept, slopes = centre + scale * float(model[INTERCEPT]), {}
         for j in np.flatnonzero(model[:INTERCEPT]).tolist():

@@ -7,6 +7,7 @@ import numpy as np
 
 from approx_lib.core.checks import check_memory
 from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.buckets import sort_by
 from approx_lib.trees.criteria import GINI, LINES
 from approx_lib.trees.nodes import NODE, Tree
@@ -118,7 +119,7 @@ def _split_level(
     return total, listed
 
 
-@kernel
+@subroutine
 def _stops(node: Any, settings: Settings) -> bool:
     """The stops on spread (13.40), on size and on depth, and where the model is already exact."""
     return (
@@ -129,7 +130,7 @@ def _stops(node: Any, settings: Settings) -> bool:
     )
 
 
-@kernel
+@subroutine
 def _list_labels(room: Scratch, count: int, labels: Floats) -> int:
     for bucket in room.order[:count]:
         room.keys[bucket] = bucket
@@ -142,7 +143,7 @@ def _list_labels(room: Scratch, count: int, labels: Floats) -> int:
     return listed
 
 
-@kernel
+@subroutine
 def _find_neighbours(work: Workspace, room: Scratch, node: Any) -> None:
     """Note the examples nearest the cut, or that the test only asks if the value is missing."""
     ranks, rows = work.ranks[node["column"], node["start"] :], work.rows[node["start"] :]
@@ -156,7 +157,7 @@ def _find_neighbours(work: Workspace, room: Scratch, node: Any) -> None:
     node["threshold"] = np.nan if below == MISSING else np.inf if above == 2**31 else -np.inf
 
 
-@kernel
+@subroutine
 def _partition(
     work: Workspace, room: Scratch, start: int, stop: int, places: Ints, spare: Floats
 ) -> int:
@@ -177,7 +178,7 @@ def _partition(
     return start + n_left
 
 
-@kernel
+@subroutine
 def _reorder(cells: Any, places: Ints, spare: Floats) -> None:
     for i in range(len(cells)):
         spare[i] = cells[i]

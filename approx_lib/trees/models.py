@@ -10,6 +10,7 @@ import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.normal_equations import solve_factorized
+from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.moments import (
     Moments,
     factorize_ridge,
@@ -84,7 +85,7 @@ def fit_level(
             find_partners(columns, node, size, room, partners[k - first])
 
 
-@kernel
+@subroutine
 def _choose_terms(nodes: Any, k: int, recipe: Recipe, n_features: int, terms: Ints) -> int:
     limit = recipe.child_terms if k > 0 else recipe.root_terms
     size, above = 0, 2 * nodes[k]["depth"] if recipe.ridge else 0
@@ -104,7 +105,7 @@ def _choose_terms(nodes: Any, k: int, recipe: Recipe, n_features: int, terms: In
     return size
 
 
-@kernel
+@subroutine
 def _solve(room: Moments, size: int, weight: float, ridge: bool, inherits: bool) -> float:
     """Put the terms' coefficients in the last row of ``room.inverse``; count their parameters."""
     changes = room.inverse[-1]
@@ -130,7 +131,7 @@ def _solve(room: Moments, size: int, weight: float, ridge: bool, inherits: bool)
     return parameters
 
 
-@kernel
+@subroutine
 def _likeliest_strength(room: Moments, size: int, weight: float) -> float:
     """The ridge under which the residuals are likeliest, if corrections and noise are normal."""
     total, room.penalties[size] = room.gram[size, size], 0.0
@@ -153,7 +154,7 @@ def _likeliest_strength(room: Moments, size: int, weight: float) -> float:
     return chosen
 
 
-@kernel(sums=True)
+@subroutine(sums=True)
 def _update_residuals(
     columns: Floats, node: Any, model: Floats, size: int, room: Moments, changes: Floats
 ) -> None:

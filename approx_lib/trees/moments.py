@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.jit import Floats, Ints
 from approx_lib.core.normal_equations import add_products, factorize, solve_factorized
+from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.workspace import RESIDUAL, WEIGHT
 
 BLOCK = 256
@@ -37,7 +38,7 @@ def make_moments(n_terms: int, n_columns: int) -> Moments:
     return Moments(terms, means, block, gram, np.zeros(k), factor, inverse, twists)
 
 
-@kernel(sums=True)
+@subroutine(sums=True)
 def take_means(columns: Floats, node: Any, means: Floats) -> float:
     """Fill the weighted mean of every column, and return the total weight."""
     weights, total = columns[WEIGHT, node["start"] : node["stop"]], 0.0
@@ -51,7 +52,7 @@ def take_means(columns: Floats, node: Any, means: Floats) -> float:
     return total
 
 
-@kernel
+@subroutine
 def take_products(columns: Floats, node: Any, size: int, room: Moments) -> None:
     """Fill ``room.gram`` for the first ``size`` terms."""
     gram, block = room.gram, room.block
@@ -67,7 +68,7 @@ def take_products(columns: Floats, node: Any, size: int, room: Moments) -> None:
         add_products(gram, block, columns[WEIGHT, begin:], size, count)
 
 
-@kernel
+@subroutine
 def factorize_ridge(room: Moments, size: int, strength: float) -> None:
     """Factorize the Gram matrix with ``strength`` times the penalties on its diagonal."""
     for a in range(size):
@@ -77,7 +78,7 @@ def factorize_ridge(room: Moments, size: int, strength: float) -> None:
     factorize(room.factor, size, 1e-14)
 
 
-@kernel
+@subroutine
 def invert(room: Moments, size: int) -> None:
     """Fill ``room.inverse`` from ``room.factor``."""
     for a in range(size):
@@ -86,7 +87,7 @@ def invert(room: Moments, size: int) -> None:
         solve_factorized(room.factor, room.inverse[a], size)
 
 
-@kernel(sums=True)
+@subroutine(sums=True)
 def find_partners(columns: Floats, node: Any, size: int, room: Moments, partners: Ints) -> None:
     """For each attribute, the term whose product with its feature best follows the residuals.
 

@@ -12,7 +12,7 @@ from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.work import blocks
-from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares
+from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
 from approx_lib.trees.formulas import Formulas
 from approx_lib.trees.grow import place_thresholds
@@ -70,7 +70,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         The parent's model with a ridge correction and without its weak terms; an independent
         least-squares fit; or the mean.
     min_samples_leaf : float or "auto", default="auto"
-        The least number of examples in a leaf; "auto" rises from 4 to 20 with the table's size.
+        The least number of examples in a leaf; "auto" rises from 3 to 20 with the table's size.
     min_samples_split : float, default=0
         A node with fewer examples is a leaf.
     min_spread : float, default=0
@@ -219,21 +219,19 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
             terms = pd.concat([terms, pd.DataFrame(clipped, pd.Index(["bound"], name="term"))])
         return Explanation(prediction, rule, terms)
 
-    def _settings(self, weight: float) -> Settings:
+    def _settings(self, examples: Examples) -> Settings:
         check_choice("criterion", self.criterion, ("residual", "spread"))
         check_choice("leaf_model", self.leaf_model, ("ridge", "least_squares", "constant"))
         check_choice("smoothing", self.smoothing, ("gain", "m5", "lecture", None))
         check_choice("trend_tests", self.trend_tests, (True, False))
         check_choice("stop_at_zero_gain", self.stop_at_zero_gain, (True, False))
-        check_number("min_samples_leaf", self.min_samples_leaf, 0, above=True, also=["auto"])
         check_number("min_samples_split", self.min_samples_split, 0)
         check_number("min_spread", self.min_spread, 0)
         check_number("extrapolation", self.extrapolation, 0, also=[None])
-        automatic = min(max(round(np.sqrt(weight) / 3), 4), 20)
         hopeful = self.pruning != "estimate" or self.criterion == "spread"
         return Settings(
             CRITERIA[self.criterion],
-            float(automatic if self.min_samples_leaf == "auto" else self.min_samples_leaf),
+            least_leaf(self.min_samples_leaf, examples),
             min_split=float(self.min_samples_split),
             min_spread=float(self.min_spread),
             stop_at_zero_gain=bool(self.stop_at_zero_gain),
@@ -243,7 +241,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         )
 
     def _grow(self, examples: Examples) -> None:
-        settings = self._settings(examples.weights.sum())
+        settings = self._settings(examples)
         examples, centre, scale = standardise(examples)
         ridge = self.leaf_model == "ridge"
         with_trend = bool(self.trend_tests) and ridge and self.criterion == "residual"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.models import EXACT, INTERCEPT, TREND
 from approx_lib.trees.moments import Moments, factorize_ridge, invert, take_means, take_products
 from approx_lib.trees.nodes import Tree
@@ -42,6 +43,9 @@ def shorten_leaves(tree: Tree, columns: Floats, room: Moments, trend: Floats | N
         printed_anyway = (np.delete(tree.nodes["column"], leaves) == len(trend) - 1).any()
         if saved[saved > 0].sum() > (0 if printed_anyway else length + 1):
             plain[saved > 0] = relative[saved > 0]
+    # Smoothing may have lent terms to a leaf whose targets are all alike.
+    level = tree.nodes["spread"][leaves] == 0
+    plain[level, :INTERCEPT], plain[level, INTERCEPT] = 0.0, tree.nodes["mean"][leaves[level]]
     tree.models[leaves] = plain
 
 
@@ -65,7 +69,7 @@ def drop_terms(columns: Floats, nodes: Any, chosen: Ints, models: Floats, room: 
             pass
 
 
-@kernel
+@subroutine
 def _drop_weakest(model: Floats, room: Moments, size: int, price: float) -> bool:
     inverse, weakest = room.inverse, -1
     for a in range(size):

@@ -27,7 +27,8 @@ def shares_by_gain(nodes: Any, errors: Floats, least: Floats, charges: Floats) -
     """Shares that grow to 1 as a subtree's gain outgrows its charge, both in noise variances."""
     with np.errstate(divide="ignore", invalid="ignore"):
         surplus = np.nan_to_num(nodes["weight"] * (errors / least - 1), posinf=1e300)
-    return (1 - MOST_DOUBT * charges / np.maximum(charges + surplus, 1e-300))[nodes["parent"]]
+    doubts = (MOST_DOUBT * charges / np.maximum(charges + surplus, 1e-300))[nodes["parent"]]
+    return np.where(nodes["error"] > 0, 1 - doubts, 1.0)
 
 
 def smooth(tree: Tree, shares: Floats) -> None:

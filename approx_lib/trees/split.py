@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.buckets import (
     TIE,
     WHOLE,
@@ -52,7 +53,7 @@ class Scratch(NamedTuple):
     side: np.ndarray
 
 
-@kernel
+@subroutine
 def choose_test(
     work: Workspace, settings: Settings, room: Scratch, node: Any, partners: Ints
 ) -> int:
@@ -90,7 +91,7 @@ def choose_test(
     return count if node["gain"] > needed else 0
 
 
-@kernel
+@subroutine
 def _coarse_window(ranks: Ints, offset: int, settings: Settings) -> tuple[int, int, int]:
     """The arguments of ``fill_buckets`` that cover these ranks; no buckets if all are alike."""
     low, high, lowest = np.int32(2**31 - 1), np.int32(-1), np.int32(2**31 - 1)
@@ -107,7 +108,7 @@ def _coarse_window(ranks: Ints, offset: int, settings: Settings) -> tuple[int, i
     return int(low), shift, int((high - low) >> shift) + 1
 
 
-@kernel
+@subroutine
 def _scan(
     work: Workspace,
     settings: Settings,
@@ -174,7 +175,7 @@ def _scan(
     return best, best_gain, best_freedom, cut, count
 
 
-@kernel
+@subroutine
 def _name_the_lighter_side(room: Scratch, count: int, signatures: Ints) -> None:
     """Make the test list the lighter side's labels, so that a new label joins the heavier."""
     excess, parity = 0.0, 0

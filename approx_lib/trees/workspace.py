@@ -6,6 +6,7 @@ import numpy as np
 
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints, frozen, kernel
+from approx_lib.core.subroutine import subroutine
 
 MISSING = -1
 FITTED, RESIDUAL, TARGET, WEIGHT = -4, -3, -2, -1
@@ -92,7 +93,7 @@ def deal(examples: Examples, n_folds: int, seed: int) -> Ints:
     return folds[copies]
 
 
-@kernel
+@subroutine
 def mix(a: Any, b: Any) -> int:
     """A pseudo-random number below ``PRIME`` that depends on two others."""
     mixed = (np.int64(a) * 1103515245 + np.int64(b) + 12345) & PRIME
