@@ -149,7 +149,7 @@ def _whole_range(cells: Floats) -> tuple[int, int]:
             low, high = min(low, whole if known else 2**31), max(high, whole if known else -(2**31))
         if misfits or high - low > 4096 + len(cells):
             return 0, 0
-    return low, max(high - low + 1, 0)
+    return (low, high - low + 1) if low <= high else (0, 1)
 
 
 @kernel

@@ -37,7 +37,9 @@ class ColumnEditor(TransformerMixin, TableEstimator):
                 else table.iloc[:, j]
                 for j in kept
             ]
-            return pd.DataFrame(dict(zip(self.get_feature_names_out(), columns)), index=table.index)
+            keys = dict(zip(self.schema_.names, table.columns.tolist()))
+            names = [keys.get(name, name) for name in self.get_feature_names_out()]
+            return pd.DataFrame(dict(zip(names, columns)), index=table.index)
         result = np.asarray(table).take(kept, axis=1)
         if new and result.dtype.kind != "O":
             result = result.astype(np.promote_types(result.dtype, np.int32), copy=False)

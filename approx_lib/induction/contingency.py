@@ -88,8 +88,10 @@ def chi_squares(parts: Iterable[Cells], rows: Margins, columns: Margins) -> Floa
     """
     chi2 = np.zeros((len(rows.sizes), len(columns.sizes)))
     for cells in parts:
-        uniform = Cells(*map(np.ascontiguousarray, cells, (np.int64, np.int64, np.float64)))
-        _add_terms(uniform, rows, columns, chi2)
+        row, column = (np.ascontiguousarray(part, np.int64) for part in cells[:2])
+        _add_terms(
+            Cells(row, column, np.ascontiguousarray(cells.counts, np.float64)), rows, columns, chi2
+        )
     return np.where(degrees_of_freedom(rows, columns) > 0, np.maximum(chi2, 0.0), 0.0)
 
 

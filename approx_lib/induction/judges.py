@@ -18,7 +18,6 @@ from approx_lib.induction.description import (
     description_length,
     mistake_bits,
     residual_bits,
-    subset_bits,
 )
 from approx_lib.induction.evaluation import (
     Folds,
@@ -45,7 +44,6 @@ class Judge:
     """Gives a verdict on each subset of a round, and says how verdicts compare."""
 
     is_cheap = False
-    needs_patience = True
     margin = 0.0
     floor = 1e-12
     """Errors closer than this differ only by rounding."""
@@ -160,7 +158,10 @@ class HeldOutJudge(Relearner):
 
 @dataclass
 class TrainingSetJudge(Relearner):
-    """The pessimistic error, or the description length, of one hypothesis learnt from all rows."""
+    """The pessimistic error, or the description length, of one hypothesis learnt from all rows.
+
+    The message first names each attribute of the subset.
+    """
 
     examples: Examples
     criterion: str
@@ -187,4 +188,4 @@ class TrainingSetJudge(Relearner):
         else:
             choices = tests[list(subset)].sum()
             bits = description_length(leaves, loss, count, choices, len(self.examples.classes))
-        return Verdict(bits + subset_bits(len(tests), len(subset)), len(subset))
+        return Verdict(bits + len(subset) * log2(len(tests)), len(subset))

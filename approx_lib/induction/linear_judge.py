@@ -1,7 +1,6 @@
 """Cross-validation of least squares on any subset of the columns, from one pass over the rows."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,91 +11,111 @@ from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.normal_equations import factorize, solve_factorized
 from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks, map_threads
-from approx_lib.induction.evaluation import Folds, Verdict
-from approx_lib.induction.judges import HOPELESS, Judge, Subset
+from approx_lib.induction.evaluation import Verdict
+from approx_lib.induction.judges import HOPELESS, HeldOutJudge, Judge, Subset
 
-DEPENDENT = 1e-11
+DEPENDENT = 1e-9
 """A column is left out if the earlier ones explain all but this share of its sum of squares."""
+MOST_PRODUCTS = 30_000_000
 
 
-def is_least_squares(learner: Any, examples: Examples) -> bool:
-    """Whether ``learner`` would fit plain least squares to exactly the numbers that were read."""
+def is_least_squares(refitter: HeldOutJudge, examples: Examples) -> bool:
+    """Whether the learner would fit plain least squares to exactly the numbers that were read."""
+    learner, attributes = refitter.learner, examples.schema.attributes
     plain = type(learner) is LinearRegression and not learner.positive
-    numbers = all(
-        (a.kind == "continuous" and not a.time) or a.labels == (False, True)
-        for a in examples.schema.attributes
-    )
     plain = plain or getattr(learner, "is_plain_least_squares", False)
-    return bool(plain and numbers and not np.isnan(examples.values).any())
+    numbers = all(
+        (a.kind == "continuous" and not a.time) or a.labels == (False, True) for a in attributes
+    )
+    fits = len(refitter.folds) * len(attributes) ** 2 <= MOST_PRODUCTS
+    return bool(plain and numbers and fits and not np.isnan(examples.values).any())
 
 
 class LeastSquaresJudge(Judge):
     """The normal equations (13.27) of a subset are some rows and columns of those of the whole.
 
     So each fold needs two small matrices, made once: the products of the columns over its primary
-    set, and a triangular R with ‖R v‖ = ‖Z v‖, where Z holds the rows of its secondary set.
+    set, and a triangular R with ‖R v‖ = ‖Z v‖, where Z holds the rows of its secondary set. A
+    subset whose result depends on how the learner treats dependent columns goes to ``refitter``.
     """
 
     is_cheap = True
 
-    def __init__(self, examples: Examples, folds: Folds, intercept: bool, n_jobs: int | None):
-        weights, self.folds, self.n_jobs = examples.weights, folds, n_jobs
-        table = np.column_stack([examples.values, np.ones(len(weights)), examples.targets])
-        summary = summarise(table, weights)
-        centre = summary.mean * intercept
+    def __init__(self, refitter: HeldOutJudge, examples: Examples):
+        self.refitter, self.folds, self.floor = refitter, refitter.folds, refitter.floor
+        self.intercept, weights = bool(refitter.learner.fit_intercept), examples.weights
+        self.weights = np.concatenate([weights[held] for _, held in self.folds])
+        self.table = np.column_stack([examples.values, np.ones(len(weights)), examples.targets])
+        summary = summarise(self.table, weights)
+        centre = summary.mean * self.intercept
         centre[-2] = 0.0
         spread = np.hypot(summary.deviation, summary.mean - centre)
-        spread[spread == 0] = 1.0
-        table -= centre
-        table /= spread
-        table *= np.sqrt(weights)[:, None]
-        self.table, self.intercept, self.unit = table, intercept, spread[-1] ** 2
-        self.weights = np.concatenate([weights[held] for _, held in folds])
-        width = table.shape[1]
-        self.products, self.held = np.zeros((2, len(folds), width, width))
-        for k, (primary, held) in enumerate(folds):
+        self.unit = spread[-1] ** 2
+        self.table -= centre
+        self.table /= np.where(spread > 0, spread, 1.0)
+        self.table *= np.sqrt(weights)[:, None]
+        width = self.table.shape[1]
+        height = min(width, max(len(held) for _, held in self.folds))
+        self.products = np.zeros((len(self.folds), width, width))
+        self.held = np.zeros((len(self.folds), width, height))
+        for k, (primary, held) in enumerate(self.folds):
             for rows in blocks(len(primary), 4096):
-                part = table[primary[rows]]
+                part = self.table[primary[rows]]
                 self.products[k] += part.T @ part
+            triangle: Any = np.empty((0, width))
             for rows in blocks(len(held), 2048):
-                self.held[k] = np.linalg.qr(np.vstack([self.held[k], table[held[rows]]]), mode="r")
+                triangle = np.linalg.qr(np.vstack([triangle, self.table[held[rows]]]), mode="r")
+            self.held[k, :, : len(triangle)] = triangle.T
+        self.any_solution_will_do = all(map(self._dependent_only_exactly, range(len(self.folds))))
 
     @property
     def loss_weights(self) -> Floats:
         return self.weights
 
-    def is_safe(self) -> bool:
-        """False if a fold has dependent columns in doubt, or that are dependent only there."""
-        for products, held in zip(self.products[:, :-1, :-1], self.held[:, :, :-1]):
-            sizes, directions = np.linalg.eigh(products)
-            null = sizes < 1e-9 * sizes[-1]
-            if np.abs(held @ directions[:, null]).max(initial=0) > 1e-10 * np.sqrt(sizes[-1]):
-                return False
-        return True
+    def _dependent_only_exactly(self, fold: int) -> bool:
+        """Whether each dependence of the columns holds in the secondary set too, as copies do."""
+        if len(self.folds[fold][0]) < self.table.shape[1]:
+            return False
+        sizes, directions = np.linalg.eigh(self.products[fold, :-1, :-1])
+        null = directions[:, sizes < 10 * DEPENDENT * sizes[-1]]
+        return np.abs(null.T @ self.held[fold, :-1]).max(initial=0) <= 1e-10 * np.sqrt(sizes[-1])
 
     def __call__(self, subsets: Sequence[Subset]) -> list[Verdict]:
         if subsets == [()]:
             return [HOPELESS]
-        columns = np.array(subsets, dtype=np.int64)
+        columns, size = np.array(subsets, dtype=np.int64), len(subsets[0])
         if self.intercept:
             columns = np.column_stack([np.full(len(columns), self.table.shape[1] - 2), columns])
-        pieces = blocks(len(columns), 1 + 10**7 // columns.shape[1] ** 3 // len(self.folds))
-        found = map_threads(partial(self._solve, columns), pieces, self.n_jobs)
-        errors = np.concatenate([squares for squares, _ in found]) / self.weights.sum()
-        verdicts = [Verdict(self.unit * error, len(subsets[0])) for error in errors.tolist()]
+        work = len(self.folds) * size * (size**2 + self.held.shape[2])
+        pieces = [columns[piece] for piece in blocks(len(columns), 1 + 10**7 // work)]
+        squares = np.concatenate(map_threads(self._squares, pieces, self.refitter.n_jobs))
+        errors = squares / self.weights.sum() * self.unit
+        verdicts = [Verdict(error, size) for error in errors.tolist()]
+        doubtful = np.flatnonzero(np.isnan(errors)).tolist()
+        for k, verdict in zip(doubtful, self.refitter([subsets[k] for k in doubtful])):
+            verdicts[k] = verdict
         verdicts, leader = self._with_one_leader(verdicts)
-        fits = self.table @ self._solve(columns, slice(leader, leader + 1))[1].T
-        residuals = np.concatenate([fits[held, k] for k, (_, held) in enumerate(self.folds)])
-        losses = residuals**2 / self.weights * self.unit
-        verdicts[leader] = verdicts[leader]._replace(losses=losses)
+        if leader not in doubtful:
+            verdicts[leader] = verdicts[leader]._replace(losses=self._losses(columns[leader]))
         return verdicts
 
-    def _solve(self, columns: Ints, piece: slice) -> tuple[Floats, Floats]:
-        chosen, size = columns[piece], columns.shape[1]
-        squares, last = np.zeros(len(chosen)), np.zeros(self.products.shape[:2])
-        work = np.empty((size, size)), np.empty(size)
-        _held_out_squares(self.products, self.held, chosen, *work, squares, last)
-        return squares, last
+    def _losses(self, columns: Ints) -> Floats:
+        fitted = np.empty((len(self.folds), len(columns)))
+        self._squares(columns[None], fitted)
+        v = np.zeros((self.table.shape[1], len(self.folds)))
+        v[columns], v[-1] = -fitted.T, 1.0
+        by_fold = self.table @ v
+        residuals = np.concatenate([by_fold[held, k] for k, (_, held) in enumerate(self.folds)])
+        return residuals**2 / self.weights * self.unit
+
+    def _squares(self, subsets: Ints, fitted: Floats | None = None) -> Floats:
+        """Each subset's sum of squared residuals, or NaN. ``fitted`` gets the last's weights."""
+        size, squares = subsets.shape[1], np.zeros(len(subsets))
+        fitted = np.empty((len(self.folds), size)) if fitted is None else fitted
+        least_rank = 0 if self.any_solution_will_do else size
+        work = np.empty((size, size)), np.empty(self.held.shape[2])
+        _held_out_squares(self.products, self.held, subsets, least_rank, *work, fitted, squares)
+        return squares
 
 
 @kernel(sums=True)
@@ -104,27 +123,29 @@ def _held_out_squares(
     products: Floats,
     held: Floats,
     subsets: Ints,
+    least_rank: int,
     gram: Floats,
-    w: Floats,
+    residuals: Floats,
+    fitted: Floats,
     squares: Floats,
-    v: Floats,
 ) -> None:
-    """Sum each subset's squared residuals Z v, and leave in ``v`` those of the last, by fold."""
-    size, width = subsets.shape[1], products.shape[1]
+    size, target = subsets.shape[1], products.shape[1] - 1
     for s in range(len(subsets)):
         for fold in range(len(products)):
+            w = fitted[fold]
             for a in range(size):
-                w[a] = products[fold, subsets[s, a], width - 1]
+                w[a] = products[fold, subsets[s, a], target]
                 for b in range(a + 1):
                     gram[a, b] = products[fold, subsets[s, a], subsets[s, b]]
-            factorize(gram, size, DEPENDENT)
+            if factorize(gram, size, DEPENDENT) < least_rank:
+                squares[s] = np.nan
+                break
             solve_factorized(gram, w, size)
-            for j in range(width):
-                v[fold, j] = j == width - 1
+            for i in range(len(residuals)):
+                residuals[i] = held[fold, target, i]
             for a in range(size):
-                v[fold, subsets[s, a]] = -w[a]
-            for i in range(width):
-                residual = 0.0
-                for j in range(width):
-                    residual += held[fold, i, j] * v[fold, j]
-                squares[s] += residual * residual
+                column = held[fold, subsets[s, a]]
+                for i in range(len(residuals)):
+                    residuals[i] -= w[a] * column[i]
+            for i in range(len(residuals)):
+                squares[s] += residuals[i] * residuals[i]

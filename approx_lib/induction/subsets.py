@@ -13,7 +13,7 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.scaling import summarise
 from approx_lib.induction.coding import uneven
 from approx_lib.induction.columns import Selector
-from approx_lib.induction.directions import SubsetSearch
+from approx_lib.induction.directions import DeterminingSearch, SubsetSearch
 from approx_lib.induction.evaluation import make_folds
 from approx_lib.induction.judges import HeldOutJudge, Judge, TrainingSetJudge
 from approx_lib.induction.linear_judge import LeastSquaresJudge, is_least_squares
@@ -131,6 +131,8 @@ class SubsetSelector(Selector):
             usable = tuple(range(len(names)))
         largest = min(self.max_features or len(usable), len(usable))
         search = SubsetSearch(judge, usable, largest, self.patience, self._beam, self.verbose)
+        if isinstance(judge, TableJudge) and not judge.mdl:
+            search = DeterminingSearch(judge, usable, largest, None, self._beam, self.verbose)
         ways = {"backward": search.backward, "exhaustive": search.exhaustive}
         outcome = ways.get(self.direction, search.forward)()
         chosen, rounds = outcome.state, [done for done in outcome.rounds if done.state]
@@ -180,11 +182,11 @@ class SubsetSelector(Selector):
         folds = make_folds(self.cv, examples.targets, not regression, seed, groups, examples.kept)
         shortlist = None if self.direction == "exhaustive" else self.shortlist
         settings = self.scoring, self.criterion == "auto", shortlist, self._beam
-        judge: Judge = HeldOutJudge(*data, folds, *settings)
+        refitter = HeldOutJudge(*data, folds, *settings)
+        judge: Judge = refitter
         if regression and self.scoring is None:
-            if is_least_squares(learner, examples):
-                fast = LeastSquaresJudge(examples, folds, learner.fit_intercept, self.n_jobs)
-                judge = fast if fast.is_safe() else judge
             judge.floor = 1e-18 * summarise(y[:, None], examples.weights).deviation[0] ** 2
+            if is_least_squares(refitter, examples):
+                judge = LeastSquaresJudge(refitter, examples)
         judge.margin = self.margin
         return judge

@@ -11,7 +11,7 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints, frozen, kernel
 from approx_lib.induction.coding import code_classes, code_table, combine, uneven
 from approx_lib.induction.contingency import count_against
-from approx_lib.induction.description import mistake_bits, subset_bits
+from approx_lib.induction.description import mistake_bits
 from approx_lib.induction.evaluation import Verdict, lef
 from approx_lib.induction.filters import relevance_frame
 from approx_lib.induction.judges import HOPELESS, MOST_NUMBERS_HELD, Judge, Subset
@@ -37,11 +37,11 @@ class TableJudge(Judge):
 
     def __init__(self, examples: Examples, mdl: bool, tolerance: float):
         self.columns, self.examples, self.mdl = code_table(examples), examples, mdl
-        self.needs_patience = mdl
+        self.tolerance = tolerance
         classes = code_classes(examples)
         cells = count_against([classes], self.columns, uneven(examples.weights))
         tests = relevance_frame(examples.schema.names, self.columns, classes.totals, cells, None)
-        self._log_p = tests["log_p"].tolist()
+        self.log_p = tests["log_p"].tolist()
         sizes = [len(column.totals) for column in self.columns]
         usable = [j for j, c in enumerate(self.columns) if sizes[j] > 1 and not c.identifier]
         self.usable = tuple(usable or [int(np.argmin(sizes))])
@@ -73,9 +73,9 @@ class TableJudge(Judge):
         error = mistakes / count
         if self.mdl:
             error = len(totals) * log2(n_classes) + mistake_bits(mistakes, count, n_classes)
-            error += subset_bits(len(self.columns), len(subset))
+            error += len(subset) * log2(len(self.columns))
         impurity = float((totals - squares / totals).sum() / count)
-        promise = _Promise(round(impurity, 12), round(sum(self._log_p[j] for j in subset), 9))
+        promise = _Promise(round(impurity, 12), round(sum(self.log_p[j] for j in subset), 9))
         return Verdict(error, len(subset), hypothesis=promise)
 
     def _product(self, subset: Subset, low: int = 0, high: int | None = None) -> Ints:

@@ -132,6 +132,18 @@ def test_v_counts_observed_values_and_survives_a_constant():
     assert v.to_numpy().tolist() == [[1, 1, 0], [1, 1, 0], [0, 0, 1]]
 
 
+@pytest.mark.parametrize("weights", [None, np.full(30, 2)])
+def test_a_column_of_nothing_but_gaps_is_a_constant(weights):
+    y = np.arange(30) % 2
+    X = pd.DataFrame({"gaps": np.nan, "none": None, "signal": y})
+    assert relevance(X, y, sample_weight=weights)["dof"].to_dict() == {
+        "signal": 1,
+        "gaps": 0,
+        "none": 0,
+    }
+    assert association(X, sample_weight=weights).to_numpy().tolist() == np.eye(3).tolist()
+
+
 def test_bias_correction():
     X = np.random.default_rng(0).integers(20, size=(100, 30))
     off = ~np.eye(30, dtype=bool)

@@ -156,6 +156,11 @@ def test_cuts_between_adjacent_floats_and_between_days():
     assert discretizer.cuts_["day"] == [pd.Timestamp("2024-01-20 12:00")]
 
 
+def test_column_names_need_not_be_text():
+    X = pd.DataFrame({2024: np.arange(40.0), 7: ["a", "b"] * 20})
+    assert Discretizer().fit_transform(X, X[2024] > 9).columns.tolist() == [2024, 7]
+
+
 def test_a_table_that_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setenv("APPROX_MEMORY_LIMIT_GB", "0.001")
     with pytest.raises(ValueError, match="1,000 values by 500.*Round the values"):

@@ -69,6 +69,15 @@ def test_without_a_learner_identifiers_and_wrong_labels():
     assert chosen(X, wrong, criterion="mdl") == chosen(X, wrong, tolerance=0.07) == relevant
 
 
+@pytest.mark.parametrize("direction", ["backward", "forward"])
+def test_without_a_learner_parity_is_found_where_every_row_is_unique(direction):
+    X = np.random.default_rng(0).integers(2, size=(300, 26))
+    assert chosen(X, X[:, [4, 11, 25]].sum(axis=1) % 2, direction=direction) == [4, 11, 25]
+    assert (
+        len(chosen(X, X[:, [4, 11, 25]].sum(axis=1) % 2, direction=direction, max_features=2)) <= 2
+    )
+
+
 def test_the_table_error_is_the_share_outside_each_majority():
     rng = np.random.default_rng(0)
     X, y = pd.DataFrame(rng.integers(3, size=(300, 5))).add_prefix("a"), rng.integers(3, size=300)
@@ -90,6 +99,15 @@ def test_the_fast_path_equals_refitting(intercept, odd_column):
     )
     np.testing.assert_allclose(fast.history_["error"], slow.history_["error"], rtol=1e-6)
     assert fast.get_support().sum() == slow.get_support().sum()
+
+
+def test_the_fast_path_with_more_columns_than_rows():
+    X = np.random.default_rng(0).normal(size=(10, 12))
+    fast, slow = (
+        SubsetSelector(learner, direction="forward", patience=None, cv=3).fit(X, X[:, 0] ** 3)
+        for learner in (LinearRegression(), Relearnt())
+    )
+    np.testing.assert_allclose(fast.history_["error"], slow.history_["error"], rtol=1e-6)
 
 
 def test_a_small_term_beside_a_huge_one_is_kept():

@@ -1,0 +1,740 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 13. Dependent attributes and merged values
+#
+# Will a house in Ames, Iowa, sell for more than the median price? Its neighbourhood says a great
+# deal, and the test of [chapter 12](12_attributes_and_bias.ipynb) would keep that attribute without
+# hesitation. But it has 28 values. A rule that lists them one by one is hard to read, and what it
+# says of a neighbourhood with two sales is little better than a guess. How many *kinds* of
+# neighbourhood are there really? (The 2,930 sales were published by Dean De Cock in 2011. We use
+# the table `ames` of the R package modeldata.)
+
+# %%
+from itertools import combinations, pairwise
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from approx_lib.book.data import load
+from approx_lib.book.sliders import explore
+from approx_lib.book.style import BLACK, BLUE, GREY, ORANGE, RED, use_style
+
+use_style()
+
+# %%
+ames = load("modeldata", "ames")
+dear = ames["Sale_Price"] > ames["Sale_Price"].median()
+place = ames["Neighborhood"].str.replace("_", " ").str[:22]
+sales = pd.crosstab(place, dear)
+
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: the share of dear houses in each neighbourhood.
+def plot_places(groups=()):
+    size = sales.sum(axis=1)
+    share = (sales[True] / size).sort_values(kind="stable")
+    fig, ax = plt.subplots(figsize=(7.6, 4.2))
+    ax.scatter(range(len(share)), share, s=8 + size[share.index] / 2.5, color=BLUE, zorder=2)
+    for group in groups:
+        at, level = share.index.get_indexer(group), sales[True][group].sum() / size[group].sum()
+        ax.hlines(level, at.min() - 0.4, at.max() + 0.4, color=ORANGE, lw=3, zorder=1)
+    ax.set_xticks(range(len(share)), share.index, rotation=60, ha="right", rotation_mode="anchor")
+    ax.tick_params(axis="x", labelsize=8)
+    ax.set(ylabel="share above the median price", title="A larger dot means more sales")
+    return fig
+
+
+plot_places()
+plt.show()
+
+# %% [markdown]
+# An attribute can be relevant and still be wasteful, in two ways. It may make distinctions that do
+# not matter, like this one. Or it may repeat what another attribute has already said. The $\chi^2$
+# statistic of the last chapter can find both. We begin with repetition, and come back to the houses
+# with the tool that it leads to.
+#
+# **You need:** contingency tables, $\chi^2$ and p-values, from chapter 12. **You will derive:**
+# equations (9.3) to (9.9), and the merging algorithm.
+#
+# ## Dependence between two attributes
+#
+# Nothing in the test of relevance used the fact that one side of the table was the class. Put a
+# second attribute there. Let $a_i$ and $a_j$ have the value sets $A_i$ and $A_j$, and let
+# $T_{a_i v_i, a_j v_j}$ hold the examples that have value $v_i$ of the one and $v_j$ of the other.
+# If the attributes are independent, the chance of both values is the product of their chances,
+# $\lvert T_{a_i v_i} \rvert / \lvert T \rvert$ times $\lvert T_{a_j v_j} \rvert / \lvert T \rvert$.
+# Multiplying by the $\lvert T \rvert$ examples gives the expected count:
+#
+# $$
+# e_{a_i v_i, a_j v_j}(T) =
+# \frac{\lvert T_{a_i v_i} \rvert \cdot \lvert T_{a_j v_j} \rvert}{\lvert T \rvert}. \qquad (9.4)
+# $$
+#
+# Here are 20 houses of our own invention. Ten are old and eight burn coal, so independence would
+# give $10 \cdot 8 / 20 = 4$ old houses that burn coal.
+
+# %%
+houses = pd.DataFrame([[8, 2, 0], [0, 4, 6]], ["old", "new"], ["coal", "gas", "heat pump"])
+houses
+
+
+# %% tags=["check-9.4"]
+def expected(counts):
+    return np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+
+
+counts = houses.to_numpy()
+assert np.allclose(expected(counts), stats.contingency.expected_freq(counts))
+expected(counts)
+
+# %% [markdown]
+# ### The statistic, restored
+#
+# The middle of the lecture's next formula was lost when the notes were converted for the web. What
+# is left of it, and the analogy with (9.1), allow only one reading:
+#
+# $$
+# \chi^2_{a_i, a_j}(T) = \sum_{v_i \in A_i} \sum_{v_j \in A_j}
+# \frac{\left( \lvert T_{a_i v_i, a_j v_j} \rvert - e_{a_i v_i, a_j v_j}(T) \right)^2}
+# {e_{a_i v_i, a_j v_j}(T)}. \qquad (9.3)
+# $$
+#
+# Each of our two rows contributes $\frac{16}{4} + \frac{1}{3} + \frac{9}{3}$. As before, we drop
+# empty rows and columns first.
+
+
+# %% tags=["check-9.3", "erratum-pair-statistic-restored"]
+def chi2(counts):
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    return ((counts - expected(counts)) ** 2 / expected(counts)).sum()
+
+
+assert np.isclose(chi2(counts), 2 * (16 / 4 + 1 / 3 + 9 / 3))
+assert np.isclose(chi2(counts), stats.chi2_contingency(counts).statistic)
+round(chi2(counts), 2)
+
+# %% [markdown]
+# ### From evidence to strength
+#
+# For relevance we asked whether there is *any* dependence. Now we ask whether it is so *strong*
+# that one attribute is needless, and $\chi^2$ cannot say, because it grows with the number of
+# examples. We should divide it by the largest value that it could have. To find that, write $o$ for
+# the count in a cell, $r$ for the total of its row and $s$ for that of its column, so that
+# $e = rs / \lvert T \rvert$. Expand the square, and use the fact that the $o$ and the $e$ both sum
+# to $\lvert T \rvert$:
+#
+# $$
+# \chi^2 = \sum \frac{o^2}{e} - 2 \sum o + \sum e
+# = \lvert T \rvert \left( \sum \frac{o}{r} \cdot \frac{o}{s} - 1 \right).
+# $$
+#
+# No cell exceeds its column, so $o/s \le 1$, and the sum is at most $\sum o/r$. That adds up to 1
+# along each row, so it is the number of rows. The same argument with rows and columns exchanged
+# shows that the sum is at most the number of columns. With
+# $m = \min(\lvert A_i \rvert, \lvert A_j \rvert)$ we have $\chi^2 \le \lvert T \rvert (m - 1)$.
+# Dividing, and taking the root to undo the squares, gives **Cramér's V**:
+#
+# $$
+# V_{a_i, a_j}(T) = \sqrt{\frac{\chi^2_{a_i, a_j}(T)}{\lvert T \rvert (m - 1)}}. \qquad (9.5)
+# $$
+#
+# It is 0 when the table is exactly as independence predicts. It is 1 when $o/s = 1$ in every cell
+# that is not empty, taking the columns to be the longer side. Then each column has all its examples
+# in one row: one attribute is a *function* of the other.
+
+
+# %% tags=["check-9.5"]
+def cramers_v(counts):
+    return np.sqrt(chi2(counts) / (counts.sum() * (min(counts.shape) - 1)))
+
+
+assert np.isclose(cramers_v(counts), stats.contingency.association(counts))
+assert np.isclose(cramers_v(1000 * counts), cramers_v(counts))
+assert np.isclose(cramers_v(np.array([[8, 6, 0], [0, 0, 6]])), 1)
+round(cramers_v(counts), 3)
+
+# %% [markdown]
+# To get a feeling for the scale, let one attribute be a copy of another, except that in some share
+# of the examples it is drawn afresh at random. Guess $V$ for a share of one half, then move the
+# slider.
+
+
+# %%
+def noisy_copy(a, share, rng):
+    return np.where(rng.random(len(a)) < share, rng.integers(a.max() + 1, size=len(a)), a)
+
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: the table of an attribute and its noisy copy.
+def draw_copy(share_redrawn):
+    rng = np.random.default_rng(0)
+    a = rng.integers(5, size=1000)
+    table = pd.crosstab(a, noisy_copy(a, share_redrawn, rng)).to_numpy()
+    fig, ax = plt.subplots(figsize=(4.2, 3.6))
+    ax.imshow(table, cmap="Blues", vmin=0, vmax=220)
+    for (i, j), count in np.ndenumerate(table):
+        ax.text(j, i, count, ha="center", va="center", color="white" if count > 120 else BLACK)
+    ax.set(xlabel="the copy", ylabel="the attribute", title=f"V = {cramers_v(table):.2f}")
+    return fig
+
+
+explore(draw_copy, share_redrawn=([0.0, 0.05, 0.1, 0.2, 0.5, 0.8, 1.0], 0.1))
+
+# %% [markdown]
+# So $V$ is roughly the share of the examples in which the copy is faithful.
+#
+# ### Declared values and observed ones
+#
+# In the lecture, $m$ counts the values that an attribute is declared to have. If one of them never
+# occurs, the bound cannot be reached, and an attribute is not fully dependent even on itself.
+
+# %% tags=["erratum-declared-values"]
+twins = np.array([[5, 0, 0], [0, 5, 0], [0, 0, 0]])
+assert np.isclose(cramers_v(twins), 0.5**0.5) and np.isclose(cramers_v(twins[:2, :2]), 1)
+print(f"declared values: {cramers_v(twins):.3f}, observed values: {cramers_v(twins[:2, :2]):.3f}")
+
+# %% [markdown]
+# We count the observed values. A constant attribute then has $m = 1$, and (9.5) is $0/0$. It says
+# nothing about anything, so the library's `association` gives it $V = 0$.
+#
+# ### Chance alone gives a large V
+#
+# Under independence $\chi^2$ is not 0. On average it is about the number of degrees of freedom,
+# which is $(m - 1)^2$ for two attributes with $m$ values each. So $V$ is about
+# $\sqrt{(m - 1) / \lvert T \rvert}$ when there is nothing to find. The cure is to subtract that
+# average from $\chi^2$, stopping at zero, and to shrink $m$ to match, so that a function still
+# scores 1.
+
+# %% tags=["erratum-biased-v"]
+from approx_lib import association
+
+rng, sizes, means = np.random.default_rng(0), [2, 3, 5, 8, 12, 16, 20], {False: [], True: []}
+for m in sizes:
+    unrelated = rng.integers(m, size=(100, 30))
+    for corrected, found in means.items():
+        v = association(unrelated, bias_correction=corrected).to_numpy()
+        found.append(v[np.triu_indices(30, 1)].mean())
+assert round(means[False][-1], 2) == 0.44 and max(means[True]) < 0.06
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: the mean V of independent attributes.
+fig, ax = plt.subplots(figsize=(6.4, 3.2))
+ax.plot(sizes, means[False], "o-", color=RED, label="as in (9.5)")
+ax.plot(sizes, means[True], "o-", color=BLUE, label="corrected")
+ax.set(xlabel="values of each attribute", ylabel="mean V", xticks=sizes, ylim=(0, 0.5))
+ax.set_title("Independent attributes, 100 examples")
+ax.legend()
+plt.show()
+
+# %% [markdown]
+# Two unrelated attributes with 20 values each score 0.44. Use the corrected form whenever the
+# attributes have many values for the number of examples.
+#
+# ### A map of the dependences
+#
+# Here are ten attributes of the fictional employees from the last chapter.
+
+# %%
+from approx_lib.induction import plot_association
+
+staff = load("modeldata", "attrition")
+names = ["Department", "JobRole", "JobLevel", "EducationField", "MaritalStatus", "Gender"]
+names += ["StockOptionLevel", "PerformanceRating", "PercentSalaryHike", "OverTime"]
+v = association(staff[names])
+for a, b in combinations(names, 2):
+    assert np.isclose(v.loc[a, b], cramers_v(pd.crosstab(staff[a], staff[b]).to_numpy()))
+plot_association(v)
+plt.show()
+
+# %% [markdown]
+# One pair has $V = 1$: the performance rating can be read off the pay rise. Another comes close,
+# since nearly every role belongs to a single department. The two cases call for different
+# treatment.
+#
+# ## When one attribute determines another
+#
+# ### Which of the two should go?
+#
+# The lecture advises keeping the attribute with *fewer* values, since that makes for simpler
+# hypotheses. But our derivation showed that $V = 1$ works in one direction only: the attribute with
+# more values determines the one with fewer. The finer one may know things that the coarser one does
+# not. Let $a$ take the values 0 to 3, let $b$ say whether $a$ is at least 2, and let the class be
+# whether $a$ is odd.
+
+
+# %% tags=["erratum-keep-fewer-values"]
+def best_accuracy(attribute, y):
+    """That of the hypothesis which gives each value its commonest class."""
+    return pd.crosstab(np.asarray(attribute), np.asarray(y)).max(axis=1).sum() / len(y)
+
+
+a = np.arange(100) % 4
+X, odd = pd.DataFrame({"a": a, "b": a // 2}), a % 2
+assert association(X).loc["a", "b"] == 1
+assert (best_accuracy(X["a"], odd), best_accuracy(X["b"], odd)) == (1, 0.5)
+
+# %% [markdown]
+# Keeping $b$ turns a perfect hypothesis into a coin toss. Dropping $b$ can never lose anything,
+# because it can be computed again from $a$. So `DependencyReducer` keeps the finer attribute,
+# unless the coarser one is demonstrably enough, by determining the class on its own.
+
+# %%
+from approx_lib import DependencyReducer
+
+for name, y in {"a is odd": odd, "a is at least 2": a >= 2}.items():
+    print(f"class '{name}': keeps", *DependencyReducer().fit(X, y).get_feature_names_out())
+
+# %% [markdown]
+# The lecture's aim, an attribute with few values, is still the right one. The safe way to reach it
+# is to keep the finer attribute and let the *class* say which of its values can be joined.
+#
+# ## Merging values
+#
+# Let $P$ be the labelled examples that we merge by, usually all of $T$. A group of values is a set
+# $V \subset A$. (The lecture uses this letter too; it has nothing to do with Cramér.) The examples
+# that fall into the group, and those of them that have class $d$, are
+#
+# $$
+# P_{a,V} = \{ x \in P \mid a(x) \in V \}, \qquad (9.7)
+# $$
+#
+# $$
+# P^d_{a,V} = P^d \cap P_{a,V}. \qquad (9.8)
+# $$
+#
+# Each example has just one value, so the counts of a group are the sums of its values' rows in the
+# contingency table. That is what makes merging fast: once the table is counted, the examples are
+# never needed again.
+
+# %% tags=["check-9.7", "check-9.8"]
+V = ["Edwards", "Sawyer"]
+in_group = {x for x in ames.index if place[x] in V}
+dear_in_group = set(ames.index[dear]) & in_group
+assert len(in_group) == sales.loc[V].to_numpy().sum()
+assert len(dear_in_group) == sales.loc[V, True].sum()
+len(in_group), len(dear_in_group)
+
+# %% [markdown]
+# Two groups $V_1$ and $V_2$ may be joined if the class does not care which of them an example is
+# in. That is the null hypothesis again, confined to the examples of these two groups. Under it,
+# each group has the shares of the classes that their union has, so for $i = 1, 2$ we expect
+#
+# $$
+# e^d_{a,V_i}(P_{a,V_1 \cup V_2}) = \lvert P_{a,V_i} \rvert \,
+# \frac{\lvert P^d_{a,V_1 \cup V_2} \rvert}{\lvert P_{a,V_1 \cup V_2} \rvert}. \qquad (9.9)
+# $$
+#
+# ### The statistic for two groups, restored
+#
+# This formula too has lost its middle. Restored, it is $\chi^2$ for the table of just those two
+# rows:
+#
+# $$
+# \chi^2_{a,V_1,V_2}(P) = \sum_{i=1}^{2} \sum_{d \in C}
+# \frac{\left( \lvert P^d_{a,V_i} \rvert - e^d_{a,V_i}(P_{a,V_1 \cup V_2}) \right)^2}
+# {e^d_{a,V_i}(P_{a,V_1 \cup V_2})}. \qquad (9.6)
+# $$
+#
+# Take groups with the counts $(8, 2)$ and $(3, 7)$. Their union has $(11, 9)$, so each expects
+# $(5.5, 4.5)$. Every cell is off by 2.5, and $\chi^2 = 2 \cdot 2.5^2 \, (1/5.5 + 1/4.5) = 5.05$.
+
+
+# %% tags=["check-9.6", "check-9.9"]
+def pair_chi2(first, second):
+    union = first + second
+    observed = np.array([first, second])[:, union > 0]
+    e = observed.sum(axis=1, keepdims=True) * union[union > 0] / union.sum()  # (9.9)
+    return ((observed - e) ** 2 / e).sum(), e
+
+
+pair = np.array([[8, 2], [3, 7]])
+reference = stats.chi2_contingency(pair, correction=False)
+assert np.isclose(pair_chi2(*pair)[0], reference.statistic)
+assert np.allclose(pair_chi2(*pair)[1], reference.expected_freq)
+
+# %% [markdown]
+# With two classes there is one degree of freedom, for which $p = 0.05$ lies at $\chi^2 = 3.84$. If
+# you check (9.6) against a library, beware. For a table of two rows and two columns SciPy by
+# default moves every count half a unit towards its expected value (*Yates's correction*). That is
+# another statistic, and here it reverses the decision.
+
+# %% tags=["erratum-group-statistic-restored"]
+ours, with_yates = pair_chi2(*pair)[0], stats.chi2_contingency(pair).statistic
+assert with_yates < 3.84 < ours
+print(f"(9.6): {ours:.2f}, with Yates's correction: {with_yates:.2f}")
+
+# %% [markdown]
+# ### The merging algorithm
+#
+# Of the lecture's algorithm only the first line and the last two have survived, so what follows is
+# a **reconstruction** from the text around it.
+#
+# 1. Start with each value of $a$ as a group of its own.
+# 2. Repeat: join the two groups with the smallest $\chi^2$ (9.6),
+# 3. until the stopping criterion holds: one group is left, or the smallest $\chi^2$ is above a
+#    threshold.
+# 4. Return the groups.
+#
+# Nominal values have no order, so any two groups may be joined. For an ordinal attribute we would
+# consider only neighbours, and that is the only difference.
+
+
+# %%
+def closest(table, groups, candidates):
+    """The smallest (9.6) among the candidate pairs of groups, and that pair."""
+    rows = {group: table.loc[list(group)].to_numpy().sum(axis=0) for group in groups}
+    return min(((pair_chi2(rows[g], rows[h])[0], g, h) for g, h in candidates), default=(np.inf,))
+
+
+def join(groups, first, second):
+    return [first + second if group == first else group for group in groups if group != second]
+
+
+# %% [markdown]
+# ### Test first, then merge
+#
+# One of the surviving lines is the `until`, which tests *after* the body of the loop. Taken
+# literally, it makes one merge whatever the data say. That destroys even a perfect predictor.
+
+# %% tags=["erratum-until-merges-once"]
+perfect = pd.DataFrame([[10, 0], [0, 10]], index=["a", "b"])
+groups = [("a",), ("b",)]
+while True:
+    smallest, first, second = closest(perfect, groups, combinations(groups, 2))
+    groups = join(groups, first, second)
+    if closest(perfect, groups, combinations(groups, 2))[0] > 3.84:
+        break
+assert (smallest, groups) == (20, [("a", "b")])
+print(f"χ² was {smallest:.0f}, and the groups are now {groups}")
+
+
+# %% [markdown]
+# The repair is to test first.
+
+
+# %%
+def merge(table, threshold, ordinal=False):
+    groups = [(value,) for value in table.index]
+    while True:
+        candidates = pairwise(groups) if ordinal else combinations(groups, 2)
+        smallest, *best = closest(table, groups, candidates)
+        if smallest > threshold:
+            return sorted(map(sorted, groups))
+        groups = join(groups, *best)
+
+
+merge(perfect, 3.84)
+
+# %% [markdown]
+# With a `threshold`, the library's `ValueMerger` is this algorithm. It only keeps better books:
+# after a merge it recomputes just the pairs that have changed, so that it copes with thousands of
+# values.
+
+# %% tags=["check-merging"]
+from approx_lib import ValueMerger
+
+
+def groups_of_places(**settings):
+    return ValueMerger(**settings).fit(place.to_frame(), dear).groups_["Neighborhood"]
+
+
+assert sorted(groups_of_places(threshold=3.84)) == merge(sales, 3.84)
+len(groups_of_places(threshold=3.84))
+
+
+# %% [markdown]
+# Each orange bar below spans one group, at the height of its share of dear houses. Raise the
+# threshold, and watch which distinctions are given up first. Can you guess the last one to go?
+
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: the groups of neighbourhoods at a threshold.
+def draw_groups(threshold):
+    groups = groups_of_places(threshold=threshold)
+    fig = plot_places(groups)
+    fig.axes[0].set_title(f"threshold {threshold:g}: {len(groups)} group(s)")
+    return fig
+
+
+explore(draw_groups, threshold=([0.1, 1.0, 3.84, 10.0, 30.0, 100.0, 300.0, 3000.0], 3.84))
+
+# %% [markdown]
+# ## Merging makes noise look significant
+#
+# The threshold 3.84 sounds like a promise: a difference that is only chance should survive one time
+# in twenty. Let us hold it to that. We draw an attribute with 20 values and a class that has
+# nothing to do with it, merge, and test what is left for relevance.
+
+# %%
+from approx_lib import relevance
+
+
+def p_after(merger, seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(20, size=(1000, 1)), rng.integers(2, size=1000)
+    return np.exp(relevance(merger.fit_transform(X, y) if merger else X, y)["log_p"].item())
+
+
+ways = {"unmerged": None, "threshold 3.84": ValueMerger(threshold=3.84), "default": ValueMerger()}
+p = pd.DataFrame({name: [p_after(way, seed) for seed in range(200)] for name, way in ways.items()})
+(p < 0.05).mean()
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: the p-values of 200 attributes that are pure noise.
+fig, ax = plt.subplots(figsize=(7, 2.8))
+jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(p))
+for row, (name, colour) in enumerate(zip(p, [GREY, RED, BLUE])):
+    ax.scatter(p[name], row + jitter, s=10, color=colour, alpha=0.6)
+ax.axvline(0.05, color=BLACK, lw=1)
+ax.set(xscale="log", xlabel="p-value of the result (the line is at 0.05)", ylim=(2.5, -0.5))
+ax.set_yticks(range(3), p.columns)
+plt.show()
+
+# %% [markdown]
+# With the threshold, almost every run finds a "significant" attribute in pure noise. The algorithm
+# has put the values that were lucky in one group and the unlucky ones in another. Of course those
+# groups differ: they were *chosen* to, out of half a million ways to divide 20 values in two. A
+# test is only fair to groups that were fixed before anybody looked at the classes.
+#
+# That points to the cure, which is what `ValueMerger` does by default. It merges all the way down
+# to one group, and then undoes the merges from the last one back. A group is split again only if
+# the table of its *original, unmerged* values is significant. The first such test is the plain test
+# of relevance, so noise stays one group 19 times in 20, and most of the blue dots sit at $p = 1$.
+# Later tests use a share of $\alpha$ in proportion to the number of values in the group. The few
+# blue dots that do pass overstate their case as much as the red ones, so quote the p-value from
+# before the merging, which the merger keeps in `log_p_`.
+
+# %%
+assert len(groups_of_places()) == 5
+for number, group in enumerate(groups_of_places()):
+    share = dear[place.isin(group)].mean()
+    print(f"group {number}: {share:.0%} dear; {len(group):2} of them, such as {group[0]}")
+
+# %% [markdown]
+# That answers our opening question: the data support five kinds of neighbourhood. Another question
+# arises as soon as the model is used. What of a neighbourhood that was not in the training set? It
+# tells us nothing about the class, so it joins the group whose shares of the classes are nearest to
+# those of the whole set.
+
+# %%
+merger = ValueMerger().fit(place.to_frame(), dear)
+later = pd.DataFrame({"Neighborhood": ["Old Town", "Stone Brook", "Newly Built"]})
+later.assign(group=merger.transform(later))
+
+# %% [markdown]
+# ## Intervals are groups too
+#
+# Take each distinct number of a continuous attribute as a value, allow only neighbours to merge,
+# and the groups are intervals. That is bottom-up **discretisation**, by the very same algorithm, as
+# we can check on the building years of the newer houses.
+
+# %%
+from approx_lib import Discretizer
+
+year = ames[["Year_Built"]]
+recent = year["Year_Built"] >= 1970
+intervals = merge(pd.crosstab(year["Year_Built"][recent], dear[recent]), 10, ordinal=True)
+cuts = Discretizer(threshold=10).fit(year[recent], dear[recent]).cuts_["Year_Built"]
+assert cuts == [(low[-1] + high[0]) / 2 for low, high in pairwise(intervals)]
+cuts
+
+# %% [markdown]
+# Here too a fixed threshold of 3.84 finds far too much, since every boundary between two numbers
+# gets a chance to become a cut. By default `Discretizer` raises the threshold with the number of
+# boundaries, and it discounts the huge $\chi^2$ that a lone example of a rare class can produce.
+# Here is the number of intervals that each rule makes of the living area.
+
+# %%
+found = {
+    name: Discretizer(threshold=threshold).fit(ames[["Gr_Liv_Area"]], dear).cuts_["Gr_Liv_Area"]
+    for name, threshold in {"threshold 3.84": 3.84, "default": None}.items()
+}
+{name: len(cuts) + 1 for name, cuts in found.items()}
+
+# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# Figure: the share of dear houses in each interval of the living area.
+fig, ax = plt.subplots(figsize=(7, 3.4))
+area = ames["Gr_Liv_Area"]
+for (name, cuts), colour, width in zip(found.items(), [GREY, BLUE], [0.7, 2.5]):
+    edges = [area.min() - 1, *cuts, area.max()]
+    shares = dear.groupby(np.searchsorted(cuts, area)).mean()
+    ax.stairs(shares, edges, baseline=None, color=colour, lw=width, label=name)
+ax.set(xlim=(600, 3000), xlabel="living area (square feet)", ylabel="share above the median")
+fig.legend(loc="outside upper center", ncols=2)
+plt.show()
+
+# %% [markdown]
+# ## When two attributes nearly determine each other
+#
+# We can now deal with the role and the department. Their $V$ is high but not 1, so dropping either
+# might lose something. The lecture's proposal is to replace both by their **Cartesian product**, an
+# attribute with one value for each *pair* of values. That loses nothing, but it has many values, so
+# we then merge them. Three or more attributes can be treated in the same way.
+#
+# ### A merged product can learn the noise
+#
+# A product has many values with few examples each, which is just where merging is most easily
+# fooled. We try the recipe as given on 200 examples with random classes, and then on 200 fresh
+# ones.
+
+
+# %%
+def merged_product_trial(n_values, share_redrawn, rng):
+    a = rng.integers(n_values, size=400)
+    pairs, y = (a * n_values + noisy_copy(a, share_redrawn, rng)), rng.integers(2, size=400)
+    table = pd.DataFrame({"pair": pd.Categorical(pairs)})
+    group = ValueMerger(threshold=3.84).fit(table[:200], y[:200]).transform(table)["pair"]
+    right = pd.crosstab(group[:200], y[:200]).idxmax(axis=1)[group].to_numpy() == y
+    significant = relevance(group[:200].to_frame(), y[:200])["log_p"].item() < np.log(0.05)
+    unseen = ~np.isin(pairs[200:], pairs[:200])
+    return right[:200].mean(), right[200:].mean(), significant, unseen.mean()
+
+
+# %% tags=["erratum-merged-product-overfits"]
+rng = np.random.default_rng(0)
+cases = {"independent, 10 values": (10, 1.0), "V near 0.9, 20 values": (20, 0.1)}
+trials = {k: [merged_product_trial(*case, rng) for _ in range(50)] for k, case in cases.items()}
+columns = ["training accuracy", "fresh accuracy", "significant", "unseen pairs"]
+results = pd.DataFrame([np.mean(t, axis=0) for t in trials.values()], list(cases), columns)
+assert (results["training accuracy"] > 0.63).all() and (results["fresh accuracy"] < 0.52).all()
+results.round(2)
+
+# %% [markdown]
+# The new attribute seems to predict a coin toss, and is always "significant". On untouched data it
+# is worth nothing. And some of the fresh examples have a pair of values that training never saw,
+# for which the recipe has no group at all. So judge a constructed attribute only on data that had
+# no part in its construction, and have a rule for new pairs.
+#
+# `DependencyReducer` merges with the safe default, and leaves the attributes alone if their product
+# turns out unrelated to the class. A pair that is rare or unseen follows the value of whichever
+# member says more about the class. On the whole table of employees it finds the two cases that we
+# saw in the heat map.
+
+# %%
+X, y = staff.drop(columns="Attrition"), staff["Attrition"]
+reducer = DependencyReducer().fit(X, y)
+print("dropped:", reducer.dropped_)
+merged = reducer.transform(X)["Department × JobRole"]
+for number, pairs in enumerate(reducer.groups_["Department × JobRole"]):
+    roles = sorted({role for _, role in pairs})
+    print(f"{np.mean(y[merged == number] == 'Yes'):4.0%} leave:", *roles)
+
+# %% [markdown]
+# Two attributes, with three and nine values, have become one with three. Let us follow our own
+# advice, and check it on employees that had no part in the construction.
+
+# %%
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from approx_lib import NeighborsClassifier
+
+by_job, learner = X[["Department", "JobRole"]], NeighborsClassifier(n_neighbors=25)
+for name, model in {"both": learner, "merged": make_pipeline(DependencyReducer(), learner)}.items():
+    area_under_curve = cross_val_score(model, by_job, y, scoring="roc_auc").mean()
+    print(f"{name:6}  area under the ROC curve {area_under_curve:.2f}")
+
+# %% [markdown]
+# One attribute with three values does nearly as well as the two did, though not quite.
+#
+# ## When to merge, and when not
+#
+# Merge when an attribute has more values than the data can support, when a learner makes a weight
+# or a branch for each value, or when people must read the result. Expect a simpler model of about
+# the same accuracy more often than a more accurate one. Merging looks at one attribute and the
+# class, so it joins values that differ only *in combination* with some other attribute (exercise
+# 3). To see combinations we need the methods of the next chapter.
+#
+# ## Recap
+#
+# - $\chi^2$ between two attributes, (9.3) and (9.4), divided by its largest possible value, gives
+#   Cramér's $V$ (9.5). Count observed values, and correct for chance when there are many.
+# - At $V = 1$ the attribute with more values determines the other. Keep the finer one.
+# - The merging algorithm repeatedly joins the two groups of values with the smallest $\chi^2$,
+#   (9.6) to (9.9). Restricted to neighbours, it handles ordinal attributes and discretises
+#   continuous ones.
+# - Nearly dependent attributes can be replaced by their merged Cartesian product.
+# - Groups chosen by the class always look significant. Test the unmerged values, or use fresh data.
+#
+# ## Exercises
+#
+# **1.** For two attributes with the values 0 and 1, show numerically that $V$ is the absolute value
+# of their correlation coefficient. Then find a numeric attribute and a function of it whose
+# correlation is 0 although $V$ is 1.
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 1
+# Correlation sees only straight lines, and V sees any function: take a in {-1, 0, 1} and its
+# square.
+rng = np.random.default_rng(0)
+a = rng.integers(2, size=500)
+b = 1 - noisy_copy(a, 0.4, rng)
+assert np.isclose(association(np.c_[a, b]).iloc[0, 1], abs(np.corrcoef(a, b)[0, 1]))
+a = np.tile([-1, 0, 1], 20)
+assert np.isclose(np.corrcoef(a, a**2)[0, 1], 0) and association(np.c_[a, a**2]).iloc[0, 1] == 1
+
+# %% [markdown]
+# **2.** Let two groups have $n_1$ and $n_2$ examples, and the shares $p_1$ and $p_2$ of the first
+# of two classes. Let $p$ be that share in their union. Show that (9.6) equals
+# $\frac{n_1 n_2}{n_1 + n_2} \cdot \frac{(p_1 - p_2)^2}{p (1 - p)}$, and check it with `pair_chi2`.
+# Use it to say which is merged first with a group of 1,000 examples that has $p_1 = 0.5$: a group
+# of 2 with $p_2 = 1$, or a group of 1,000 with $p_2 = 0.55$.
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 2
+# The first cell is off by n1 (p1 - p) = n1 n2 (p1 - p2) / (n1 + n2), and so is every other, up to
+# sign. The four 1 / e sum to (1 / n1 + 1 / n2) / (p (1 - p)). Multiply the square by that sum. The
+# tiny group goes first, for all its extreme share: the statistic measures evidence.
+large, tiny, other = np.array([[500, 500], [2, 0], [550, 450]])
+assert np.isclose(pair_chi2(large, other)[0], 500 * 0.05**2 / (0.525 * 0.475))
+assert pair_chi2(large, tiny)[0] < 3.84 < pair_chi2(large, other)[0]
+
+# %% [markdown]
+# **3.** Make a table with every combination of a colour (red, green, blue, black) and a bit, 50
+# times each. Let the class be the bit for red and green, and its opposite for blue and black. What
+# is the ideal grouping of the colours? What does `ValueMerger` find? What does it find for the
+# Cartesian product of the two attributes?
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 3
+# Ideally {red, green} and {blue, black}. But each colour alone has both classes equally often, so
+# all four are merged. The product shows the combination, and its two groups predict the class
+# perfectly.
+colour, bit = np.repeat(["red", "green", "blue", "black"], 100), np.tile([0, 1], 200)
+label = bit ^ np.isin(colour, ["blue", "black"])
+table = pd.DataFrame({"colour": colour, "both": [f"{c} {b}" for c, b in zip(colour, bit)]})
+merger = ValueMerger().fit(table, label)
+assert [len(groups) for groups in merger.groups_.values()] == [1, 2]
+assert best_accuracy(merger.transform(table)["both"], label) == 1
+
+# %% [markdown]
+# **4.** What breaks if an ordinal attribute is merged as though it were nominal, and what is
+# gained? Give five ordered levels, 0 to 4, the class counts $(40, 0)$, $(40, 0)$, $(0, 40)$,
+# $(40, 0)$ and $(40, 0)$, and run `merge` both ways.
+
+# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# Solution 4
+# As nominal, the two ends join. That saves a group, but the result has no order any more, so a
+# learner can no longer compare it with a threshold.
+bump = pd.DataFrame([[40, 0], [40, 0], [0, 40], [40, 0], [40, 0]])
+assert merge(bump, 3.84, ordinal=True) == [[0, 1], [2], [3, 4]]
+assert merge(bump, 3.84) == [[0, 1, 3, 4], [2]]
+
+# %% [markdown]
+# Next: [14. Searching for a subset](14_subset_search.ipynb)
