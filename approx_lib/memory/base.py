@@ -14,10 +14,11 @@ from approx_lib.core.jit import Floats, Ints
 from approx_lib.core.scaling import Summary, summarise
 from approx_lib.core.table import Schema
 from approx_lib.memory.finder import entry_owners, neighbourhoods
+from approx_lib.memory.found import Found
 from approx_lib.memory.index import Index
 from approx_lib.memory.metric import Metric, make_metric
 from approx_lib.memory.points import Points, merged
-from approx_lib.memory.search import Found, Queries
+from approx_lib.memory.search import Queries
 from approx_lib.memory.store import EVICTIONS, Store
 from approx_lib.memory.weighting import neighbour_weights
 

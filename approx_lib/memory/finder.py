@@ -7,7 +7,8 @@ import numpy as np
 
 from approx_lib.core.jit import Floats, Ints
 from approx_lib.core.work import blocks, map_threads
-from approx_lib.memory.search import Found, Queries, search
+from approx_lib.memory.found import Found
+from approx_lib.memory.search import Queries, search
 from approx_lib.memory.tree import WIDTH, Splits, Tree, descend
 
 _ENTRIES = 2**16

@@ -48,7 +48,7 @@ class Index:
         return len(self.rows) - self.size
 
     def insert(self, points: Points, slots: Ints, capacity: int | None) -> None:
-        """Add points that were written to ``slots`` of a store, in place of those that were there."""
+        """Add the points in these ``slots`` of a store, in place of those that were there."""
         if capacity is not None:
             self._evict(slots)
         order = np.arange(len(slots))
@@ -75,6 +75,8 @@ class Index:
         self.tree.masses[new] = points.masses.take(order)
         self.deviations[new] = points.deviations.take(order)
         self.size = new.stop
+        if self.tree.even and np.count_nonzero(points.masses != 1):
+            self.tree = self.tree._replace(even=False)
 
     def for_queries(
         self,

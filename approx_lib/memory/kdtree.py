@@ -10,11 +10,12 @@ from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.scaling import summarise
 from approx_lib.core.table import learn_table
 from approx_lib.memory.finder import as_queries, entry_owners, for_blocks, neighbourhoods
+from approx_lib.memory.found import Found
+from approx_lib.memory.lanes import WIDTH, count_marks, load, marks_within
 from approx_lib.memory.metric import make_metric
-from approx_lib.memory.search import Found
 from approx_lib.memory.tree import build
 
-_FEW = 200
+_FEW = 300
 
 
 class KDTree:
@@ -47,9 +48,8 @@ class KDTree:
         self._schema, values = learn_table(points)
         self.n, self.m = values.shape
         self._metric = make_metric(self._schema, summarise(values, np.ones(self.n)), scale)
-        self._tree, self._splits, self._rows = build(
-            self._metric.coordinates(values), self._metric.caps
-        )
+        coordinates = self._metric.coordinates(values)
+        self._tree, self._splits, self._rows = build(coordinates, self._metric.caps)
 
     def query(self, x: Any, k: int = 1, *, n_jobs: int | None = None) -> tuple[Any, Any]:
         """The distances and row numbers of the ``k`` nearest points to each query, nearest first.
@@ -124,15 +124,20 @@ def _rank(
 ) -> None:
     """Write each query's neighbours in order. More than a few must come already sorted."""
     starts, _, squares, _, positions = found
+    for i in range(starts[-1]):  # In a loop of their own, these cache misses overlap.
+        positions[i] = rows[np.uint64(positions[i])]
     for q in range(len(asked)):
-        start, stop = np.uint64(starts[q]), np.uint64(starts[q + 1])
-        for i in range(start, stop):
-            place = np.int64(i - start)
+        start, out = starts[q], np.uint64(asked[q])
+        for i in range(k):
+            square, place = squares[np.uint64(start + i)], i
             if k <= _FEW:
                 # Counting who goes first takes more steps than sorting, but no branch.
-                place = np.int64(0)
-                for j in range(start, stop):
-                    place += (squares[j] < squares[i]) | ((squares[j] == squares[i]) & (j < i))
-            if place < k:
-                distances[asked[q], place] = np.sqrt(squares[i]) * unit
-                numbers[asked[q], place] = rows[positions[i]]
+                place = 0
+                for first in range(0, k, WIDTH):
+                    row = load(squares, start + first)
+                    present = (1 << min(k - first, WIDTH)) - 1
+                    earlier = (1 << max(min(i - first, WIDTH), 0)) - 1
+                    nearer = ~marks_within(square - row, 0.0)
+                    place += count_marks(nearer | marks_within(row, square) & earlier, present)
+            distances[out, np.uint64(place)] = np.sqrt(square) * unit
+            numbers[out, np.uint64(place)] = positions[np.uint64(start + i)]

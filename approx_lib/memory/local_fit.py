@@ -6,8 +6,8 @@ import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.normal_equations import add_products, factorize, solve_factorized
+from approx_lib.memory.found import Found
 from approx_lib.memory.index import Index
-from approx_lib.memory.search import Found
 
 LEAST_PENALTY = 1e-11
 """Stands for none. It picks the smallest slopes where the neighbours leave them open."""

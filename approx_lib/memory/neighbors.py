@@ -14,9 +14,10 @@ from approx_lib.core.scaling import Summary
 from approx_lib.core.table import Schema
 from approx_lib.memory.base import MemoryEstimator
 from approx_lib.memory.finder import entry_owners
+from approx_lib.memory.found import Found
 from approx_lib.memory.index import Index
 from approx_lib.memory.points import Points
-from approx_lib.memory.search import Found, Queries
+from approx_lib.memory.search import Queries
 from approx_lib.memory.selection import (
     Trials,
     best_of,

@@ -8,9 +8,10 @@ import numpy as np
 from approx_lib.core.jit import Floats, Ints
 from approx_lib.core.table import Schema
 from approx_lib.memory.finder import neighbourhoods
+from approx_lib.memory.found import Found, narrow
 from approx_lib.memory.index import Index
 from approx_lib.memory.points import Points
-from approx_lib.memory.search import Found, Queries, narrow
+from approx_lib.memory.search import Queries
 
 MOST_TRIALS = 1000
 _MOST_CALLS = 200_000

@@ -12,8 +12,8 @@ import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, frozen, kernel
 from approx_lib.core.work import blocks
+from approx_lib.memory.lanes import WIDTH
 
-WIDTH = 32
 _SAMPLED_PAIRS = 24
 _BATCH = 2**16
 
@@ -32,6 +32,8 @@ class Tree(NamedTuple):
     """Nodes are numbered from the root, 0, and the leaves after them."""
     caps: Floats
     """The most that each axis can add to a squared distance: finite for a nominal attribute."""
+    even: bool = True
+    """Whether every point has the mass 1, so that counting can take the place of weighing."""
 
 
 class Splits(NamedTuple):
@@ -157,7 +159,7 @@ def _partition(keys: Floats, rows: Ints, start: int, stop: int, pivot: float, eq
 @kernel
 def place(tree: Tree, points: Floats, rows: Ints, start: int) -> None:
     """Put ``points[rows]`` at the positions from ``start`` on, and widen the boxes round them."""
-    cells, _, lows, highs, parents, first_child, _ = tree
+    cells, _, lows, highs, parents, first_child, _, _ = tree
     stop = start + len(rows)
     for position in range(start, stop):
         for axis in range(cells.shape[1]):

@@ -9,10 +9,10 @@ import numpy as np
 from approx_lib.core.jit import Floats
 from approx_lib.core.scaling import summarise
 from approx_lib.core.table import Schema
+from approx_lib.memory.found import Found
 from approx_lib.memory.index import Index
 from approx_lib.memory.local_fit import LocalFits, fit_locally
 from approx_lib.memory.points import Points
-from approx_lib.memory.search import Found
 from approx_lib.memory.selection import (
     Trials,
     best_of,

@@ -5,17 +5,10 @@ from typing import Any
 import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
-from approx_lib.memory.search import (
-    STACK,
-    TIE,
-    Found,
-    Queries,
-    marks_within,
-    measure_boxes,
-    measure_leaf,
-    push_children,
-)
-from approx_lib.memory.tree import WIDTH, Tree
+from approx_lib.memory.found import TIE, Found
+from approx_lib.memory.lanes import WIDTH, load, marks_within, store
+from approx_lib.memory.search import STACK, Queries, measure_boxes, measure_leaf, push_children
+from approx_lib.memory.tree import Tree
 
 WEIGHTS = ("uniform", "distance", "tricube")
 KERNELS = ("gaussian", "hyperbolic", "bounded")
@@ -132,7 +125,7 @@ def kernel_sums(
     Leaves within the squared distance ``reach`` are summed whole, with no list of neighbours. If
     no point is within reach, the nearest ones count equally.
     """
-    cells, masses, lows, highs, _, first_child, caps = tree
+    cells, masses, lows, highs, _, first_child, caps, _ = tree
     points, own, own_mass, known, _ = queries
     row, bounds, stack = np.empty(cells.shape[2]), np.empty(STACK), np.empty(STACK, np.int64)
     inverse = max(1e-280, min(1 / width**2, 1e280))
@@ -149,14 +142,16 @@ def kernel_sums(
             node = stack[top]
             leaf = node - len(lows)
             if node < known.shape[1]:
-                for i in range(len(row)):
-                    row[i] = known[q, node, i]
+                distances = load(known, (q * known.shape[1] + node) * WIDTH)
             elif leaf < 0:
-                measure_boxes(lows, highs, caps, node, points, q, row)
+                distances = measure_boxes(lows, highs, caps, node, points, q)
             else:
-                measure_leaf(cells, caps, leaf, points, q, row)
+                distances = measure_leaf(cells, caps, leaf, points, q)
+            marks = marks_within(distances, limit)
+            if not marks:
+                continue
+            store(distances, row)
             if leaf < 0:
-                marks = marks_within(row, limit)
                 top = push_children(row, marks, first_child[node], stack, bounds, top)
                 continue
             _apply_kernel(row, how, inverse, shape, nearest[q], limit)

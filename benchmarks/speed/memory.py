@@ -84,7 +84,7 @@ def neighbours(*shape: Any) -> Race:
 def votes() -> Race:
     X, y, Q, _ = sample(30_000, 4, 30_000, "clustered")
     peers = {"KNeighborsClassifier": KNeighborsClassifier(9)}
-    data = X, y > np.median(y), Q, None
+    data = X, (y > np.median(y)).astype(int), Q, None
     return fit_predict(NeighborsClassifier(9, scale=None), peers, data, True)
 
 

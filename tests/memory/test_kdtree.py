@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 
 from approx_lib import KDTree
 from approx_lib.memory import finder
-from approx_lib.memory.search import Found, search
+from approx_lib.memory.found import Found
+from approx_lib.memory.search import search
 from approx_lib.memory.tree import WIDTH, build
 
 
