@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from approx_lib.core.freshness import keep_on_disk
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 
@@ -25,10 +27,10 @@ def kernel(function: Any = None, *, sums: bool = False, inline: bool = False) ->
     }
 
     def decorate(function: Callable[..., Any]) -> Any:
-        try:
-            return numba.njit(cache=True, **options)(function)
-        except RuntimeError:  # Neither the package nor the user's cache folder is writable.
-            return numba.njit(**options)(function)
+        compiled = numba.njit(**options)(function)
+        if compiled is not function:  # It is the same under NUMBA_DISABLE_JIT=1.
+            keep_on_disk(compiled)
+        return compiled
 
     return decorate if function is None else decorate(function)
 

@@ -78,7 +78,7 @@ class Schema:
             )
 
     def _aligned(self, table: Any, owner: str) -> Any:
-        if self.keys is None or isinstance(table, np.ndarray):
+        if self.keys is None or not _has_names(table):
             self.check_width(table.shape[1], owner)
             return table if self.is_numeric else pd.DataFrame(table)
         if tuple(table.columns.tolist()) == self.keys:
@@ -117,7 +117,7 @@ def learn_table(X: Any, order: Order = "C") -> tuple[Schema, Floats]:
         schema = numeric_schema(table.shape[1])
         return schema, _finished(table, schema, table, order)
     check_header(table)
-    named = not table.columns.equals(pd.RangeIndex(table.shape[1]))
+    named = _has_names(table)
     attributes, columns = zip(
         *(learn_attribute(str(key) if named else f"x{key}", cells) for key, cells in table.items())
     )
@@ -158,6 +158,13 @@ def row_name(table: Any, position: int) -> str:
     """A row as its owner knows it: by position, and by index label where that differs."""
     label = table.index[position] if isinstance(table, pd.DataFrame | pd.Series) else position
     return f"row {position}" + ("" if str(label) == str(position) else f" (index {label})")
+
+
+def _has_names(table: Any) -> bool:
+    if isinstance(table, np.ndarray):
+        return False
+    columns = table.columns
+    return columns.dtype.kind != "i" or not columns.equals(pd.RangeIndex(len(columns)))
 
 
 def _stacked(columns: list[Floats], order: Order) -> Floats:
