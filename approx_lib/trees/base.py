@@ -51,7 +51,7 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(UNLIMITED))
 
 
-def as_shares(amounts: Floats) -> Floats:
+def as_shares(amounts: np.ndarray) -> Floats:
     """Amounts scaled to sum to 1, unless all are 0."""
     return amounts / (amounts.sum() or 1.0)
 

@@ -4,15 +4,16 @@ import numpy as np
 
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Ints, frozen
-from approx_lib.trees.base import UNLIMITED, subset
+from approx_lib.trees.base import subset
 from approx_lib.trees.grow import place_thresholds
 from approx_lib.trees.learner import Forest, Learner
-from approx_lib.trees.models import evaluate
+from approx_lib.trees.models import evaluate, subtract_from_targets
 from approx_lib.trees.nodes import Tree, join
 from approx_lib.trees.prune import estimated_squared_errors, prune
 from approx_lib.trees.split import Settings
-from approx_lib.trees.workspace import FITTED, RESIDUAL, TARGET, WEIGHT
+from approx_lib.trees.workspace import RESIDUAL, WEIGHT
 
+BINS = 16
 TERMS = 6
 """Each tree corrects this many slopes, drawn at random with a liking for the trend's strongest."""
 FIRST_STEP = 0.5
@@ -28,14 +29,16 @@ class Chain:
 
     def __init__(self, examples: Examples, rows: Ints, held_out: Ints, seed: list[int]) -> None:
         self.values, self.rows = examples.values, rows
-        self.learner = Learner(subset(examples, rows), "ridge", trend_tests=True)
+        self.learner = Learner(subset(examples, rows), "ridge", True, BINS)
         self.check = subset(examples, held_out)
         self.rng = np.random.default_rng(seed)
         self.trees: list[Tree] = []
         stump = self.learner.fit_trend(shorten=False)
         if self._limit_features():
             stump = self.learner.fit_trend(shorten=False)
-        targets = self.check.targets.copy()
+        self.chances = np.sqrt(np.abs(stump.models[0, self.learner.terms]).round(6) + 0.01)
+        self.check_features = self.learner.features.of(self.check.values)
+        self.check_trend, targets = self.check_features[:, -1].copy(), self.check.targets.copy()
         self._add(stump, FIRST_STEP)
         self.trend_errors = targets + (self.check.targets - targets) / FIRST_STEP
 
@@ -47,9 +50,9 @@ class Chain:
     def extend(self, settings: Settings, learning_rate: float) -> None:
         """Grow one more tree, with random attributes for its tests and terms."""
         learner = self.learner
-        chances = np.sqrt(np.abs(learner.features.trend[learner.terms]).round(6) + 0.01)
-        terms = learner.terms[np.argsort(self.rng.exponential(size=len(chances)) / chances)]
-        settings = settings._replace(seed=int(self.rng.integers(UNLIMITED)))
+        draws = self.rng.exponential(size=len(self.chances) + 1)
+        terms = learner.terms[(draws[1:] / self.chances).argsort()]
+        settings = settings._replace(seed=int(draws[0] * 1e6))
         tree = learner.grow(settings, terms, TERMS, TERMS)
         tree = prune(tree, estimated_squared_errors(tree.nodes))
         place_thresholds(tree, self.values, learner.trend, self.rows)
@@ -80,11 +83,8 @@ class Chain:
         """Append a tree, and take its predictions from the targets of both sets of examples."""
         tree.models[:] *= step
         self.trees.append(tree)
-        columns, leaves = self.learner.work.columns, tree.leaves
-        leaves = leaves[np.argsort(tree.nodes["start"][leaves])]
-        reached = np.repeat(leaves, (tree.nodes["stop"] - tree.nodes["start"])[leaves])
-        predictions = np.zeros(len(reached))
-        evaluate(frozen(tree.models), reached[None], columns[:FITTED].T, predictions)
-        columns[TARGET] -= predictions
-        forest = Forest(self.learner.features, tree, np.zeros(1, dtype=np.int64))
-        self.check.targets[:] -= forest.predict(self.check.values)
+        subtract_from_targets(self.learner.work.columns, tree.nodes, tree.models)
+        reached = tree.route(self.check.values, self.check_trend)
+        predictions = np.zeros(len(self.check_trend))
+        evaluate(frozen(tree.models), reached, self.check_features, predictions)
+        self.check.targets[:] -= predictions

@@ -13,7 +13,7 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.trees.base import SingleTree, as_shares
 from approx_lib.trees.criteria import CRITERIA
-from approx_lib.trees.grow import grow, place_thresholds
+from approx_lib.trees.grow import Grower, place_thresholds
 from approx_lib.trees.prune import estimated_mistakes, prune
 from approx_lib.trees.rules import Condition, Rule, spell
 from approx_lib.trees.split import Settings
@@ -147,7 +147,8 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         )
         work = make_workspace(examples)
         places = _renumber_classes(work, examples)
-        tree = grow(work, settings, len(places), partial(_count_classes, work.columns))
+        grower = Grower(work, len(places), 1 + len(places), settings.max_bins)
+        tree = grower.grow(settings, partial(_count_classes, work.columns))
         if self.pruning == "estimate":
             tree = prune(tree, estimated_mistakes(tree.nodes, self.confidence))
         place_thresholds(tree, examples.values)
@@ -177,7 +178,7 @@ def _renumber_classes(work: Workspace, examples: Examples) -> Ints:
     """Number the classes by their weight, so that their spelling can break no tie."""
     size, classes = len(examples.classes), examples.targets
     weights = np.bincount(classes, examples.weights, size).round(6)
-    signatures = np.zeros(size)
+    signatures: np.ndarray = np.zeros(size)
     if len(set(weights.tolist())) < size:
         work.columns[TARGET] = 0.0
         signatures = np.bincount(classes, examples.weights * (sign(work) % 2**20), size)

@@ -8,7 +8,8 @@ from approx_lib.trees.workspace import RESIDUAL, TARGET, WEIGHT
 
 LINES, SPREAD, GINI, ENTROPY = range(4)
 CRITERIA = {"residual": LINES, "spread": SPREAD, "gini": GINI, "entropy": ENTROPY}
-W, R, U, UU, UR = range(5)
+N_SUMS = 5
+W, R, U, UU, UR = range(N_SUMS)
 """The sums for regression: of weights w, and of w·r, w·u, w·u² and w·u·r, for residuals r and a
 regressor u. For classification the weights of the classes follow ``W``."""
 
@@ -18,13 +19,13 @@ def add_up(
     criterion: int, buckets: Ints, columns: Floats, start: int, regressor: int, sums: Floats
 ) -> None:
     """Add the examples that lie from ``start`` on to the ``sums`` of their ``buckets``."""
-    weights, residuals = columns[WEIGHT, start:], columns[RESIDUAL, start:]
-    inputs, targets = columns[regressor, start:], columns[TARGET, start:]
+    weights, targets = columns[WEIGHT, start:], columns[TARGET, start:]
     if criterion >= GINI:
         for i in range(len(buckets)):
             sums[buckets[i], W] += weights[i]
-            sums[buckets[i], 1 + int(targets[i])] += weights[i]
+            sums[buckets[i], np.uint32(targets[i] + 1)] += weights[i]
         return
+    inputs, residuals = columns[regressor, start:], columns[RESIDUAL, start:]
     for i in range(len(buckets)):
         # Measuring from a member keeps the digits of a node that lies far from the origin.
         bucket, w, r, u = buckets[i], weights[i], residuals[i], inputs[i] - inputs[0]

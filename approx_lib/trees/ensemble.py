@@ -12,7 +12,7 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats
 from approx_lib.core.work import map_threads, progress
 from approx_lib.trees.base import as_counts, as_shares, draw_seed, least_leaf
-from approx_lib.trees.chain import Chain
+from approx_lib.trees.chain import BINS, Chain
 from approx_lib.trees.criteria import LINES
 from approx_lib.trees.learner import standardise
 from approx_lib.trees.smooth import outer_bounds
@@ -20,9 +20,9 @@ from approx_lib.trees.split import Settings
 from approx_lib.trees.workspace import deal
 
 FOLDS = 6
-MANY_ROWS, MOST_HELD_OUT = 200_000, 50_000
+MANY_ROWS, MOST_HELD_OUT = 200_000, 100_000
 """From this size on, two chains learn from a half each, and are checked on part of the other."""
-COLUMN_SHARE, LEAST_COLUMNS, BINS = 0.5, 3, 16
+COLUMN_SHARE, LEAST_COLUMNS = 0.5, 3
 WAIT, TOLERANCE = 5, 0.002
 """Boosting stops when so many rounds have not cut the held-out error by this fraction."""
 OVERSHOOT = 1.6
@@ -157,7 +157,7 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         def start(fold: int) -> Chain:
             inside = (folds == fold) & (len(present) > 1)
             held_out = np.flatnonzero(inside)
-            held_out = held_out[:: 1 + len(held_out) // (2 * MOST_HELD_OUT)].copy()
+            held_out = held_out[:: 1 + len(held_out) // MOST_HELD_OUT].copy()
             return Chain(examples, np.flatnonzero(~inside), held_out, [seed, fold])
 
         return map_threads(start, present, self.n_jobs)

@@ -99,7 +99,9 @@ class Formulas:
     def _sum(self, model: Floats, precision: float, as_code: bool = True) -> list[str]:
         intercept, slopes = self.coefficients(model, precision)
         pieces = [spell(intercept)]
-        for j in sorted(slopes, key=lambda j: (j < len(self.attributes), -round(abs(model[j]), 6))):
+        for j in sorted(
+            slopes, key=lambda j: (j < len(self.attributes), -np.abs(model[j]).round(6))
+        ):
             factor = "" if abs(slopes[j]) == 1 else f"{spell(abs(slopes[j]))} * "
             name = self.terms[j].code if as_code else self.terms[j].name
             pieces.append(f"{'-' if slopes[j] < 0 else '+'} {factor}{name}")

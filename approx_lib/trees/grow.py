@@ -6,71 +6,78 @@ from typing import Any
 import numpy as np
 
 from approx_lib.core.checks import check_memory
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.jit import Floats, Ints, frozen, kernel
 from approx_lib.core.subroutine import subroutine
 from approx_lib.trees.buckets import sort_by
-from approx_lib.trees.criteria import GINI, LINES
+from approx_lib.trees.criteria import LINES
 from approx_lib.trees.nodes import NODE, Tree
 from approx_lib.trees.split import Scratch, Settings, choose_test
 from approx_lib.trees.workspace import MISSING, Workspace
 
+UNPLACED = -np.inf
 FitLevel = Callable[[Any, Floats, int, int, Ints], None]
 """Given the nodes, their models and a range of them: fit those, and fill their partners."""
 
 
-def grow(work: Workspace, settings: Settings, model_size: int, fit_level: FitLevel) -> Tree:
-    """Grow a tree whose models are rows of ``model_size``. Its thresholds are not yet placed."""
-    count = len(work.rows)
-    room = _make_room(work, settings, 1 + model_size if settings.criterion >= GINI else 5)
-    nodes, models = np.zeros(127, dtype=NODE), np.zeros((127, model_size))
-    nodes["stop"][0] = count
-    label_sets, n_labels = [], 0
-    places, spare, labels = np.empty(count, dtype=np.uint32), np.empty(count), np.empty(count)
-    first, last = 0, 1
-    while first < last:
-        if len(nodes) < (needed := last + 2 * (last - first)):
-            check_memory(needed * models[0].nbytes, "The tree", "Raise min_samples_leaf.")
-            nodes, models = _enlarged(nodes, 2 * needed), _enlarged(models, 2 * needed)
-        partners = np.full((last - first, len(work.ranks)), -1, dtype=np.int32)
-        fit_level(nodes, models, first, last, partners)
-        total, listed = _split_level(
-            work, settings, room, nodes, first, last, partners, places, spare, labels, n_labels
+class Grower:
+    """Grows trees on a workspace. A model is a row of ``model_size`` numbers."""
+
+    def __init__(self, work: Workspace, model_size: int, n_sums: int, max_bins: int) -> None:
+        self.work, self.model_size, count = work, model_size, len(work.rows)
+        span = max(int(work.ranks.max()) + 1, count)  # The trend is not ranked yet.
+        size = max(min(span, max(max_bins, 4 * span // max_bins + 2)), len(work.signatures)) + 8
+        check_memory(8.0 * size * n_sums, "Counting each class by label", "Merge the rare ones.")
+        self.room = Scratch(
+            buckets=np.empty(count, dtype=np.uint32),
+            sums=np.zeros((size, n_sums)),
+            order=np.zeros(size, dtype=np.uint32),
+            keys=np.zeros(size),
+            side=np.zeros(size, dtype=bool),
         )
-        label_sets.append(labels[:listed].copy())
-        first, last, n_labels = last, total, n_labels + listed
-    return Tree(nodes[:last], np.concatenate(label_sets), models[:last])
+        self.places, self.spare = np.empty(count, dtype=np.uint32), np.empty(count)
+        self.labels = np.empty(count if len(work.signatures) else 0)
+
+    def grow(self, settings: Settings, fit_level: FitLevel) -> Tree:
+        """Fit and split a level at a time, until all have stopped. Thresholds are placed later."""
+        nodes, models = np.zeros(127, dtype=NODE), np.zeros((127, self.model_size))
+        nodes["stop"][0] = len(self.work.rows)
+        tools = (self.work, settings, self.room, self.places, self.spare, self.labels)
+        first, last, label_sets, n_labels = 0, 1, [], 0
+        while first < last:
+            if len(nodes) < (needed := last + 2 * (last - first)):
+                check_memory(needed * models[0].nbytes, "The tree", "Raise min_samples_leaf.")
+                nodes, models = _enlarged(nodes, 2 * needed), _enlarged(models, 2 * needed)
+            partners = np.zeros((last - first, len(self.work.ranks)), dtype=np.int32)
+            fit_level(nodes, models, first, last, partners)
+            total, listed = _split_level(*tools, nodes, first, last, partners, n_labels)
+            label_sets.append(self.labels[:listed].copy())
+            first, last, n_labels = last, total, n_labels + listed
+        return Tree(nodes[:last], np.concatenate(label_sets), models[:last])
 
 
-def place_thresholds(tree: Tree, values: Floats, trend: Any = None, used: Any = None) -> None:
+def place_thresholds(tree: Tree, values: Floats, trend: Any = (), used: Any = ()) -> None:
     """Put each threshold midway between the nearest examples on its two sides.
 
     The tree was grown on the rows ``used`` of ``values``; by default, on all.
     """
-    nodes = tree.nodes
-    tests = np.flatnonzero(nodes["threshold"] == -np.inf)
-    columns, width = nodes["column"][tests], values.shape[1]
-    rows = np.stack([nodes["row_below"][tests], nodes["row_above"][tests]])
-    sides = values[rows if used is None else used[rows], np.minimum(columns, width - 1)]
-    below, above = sides if trend is None else np.where(columns == width, trend[rows], sides)
-    middle = below / 2 + above / 2
-    # A value exactly midway goes left in any units, however the division was rounded.
-    nudged = middle + 4 * np.spacing(np.maximum(np.abs(below), np.abs(above)))
-    nodes["threshold"][tests] = np.where(nudged < above, nudged, below)
-    nodes["gap"][tests] = above - below
+    _place_thresholds(tree.nodes, frozen(values), frozen(trend), frozen(used, np.int64))
 
 
-def _make_room(work: Workspace, settings: Settings, n_sums: int) -> Scratch:
-    span = max(int(work.ranks.max()) + 1, len(work.rows))  # The trend is not ranked yet.
-    size = min(span, max(settings.max_bins, 4 * span // settings.max_bins + 2))
-    size = max(size, len(work.signatures)) + 8
-    check_memory(8.0 * size * n_sums, "Counting each class for each label", "Merge rare ones.")
-    return Scratch(
-        np.empty(len(work.rows), dtype=np.uint32),
-        np.zeros((size, n_sums)),
-        np.zeros(size, dtype=np.uint32),
-        np.zeros(size),
-        np.zeros(size, dtype=bool),
-    )
+@kernel
+def _place_thresholds(nodes: Any, values: Floats, trend: Floats, used: Ints) -> None:
+    for k in range(len(nodes)):
+        node = nodes[k]
+        if node["threshold"] == UNPLACED:
+            j, low, high = node["column"], node["row_below"], node["row_above"]
+            if j == values.shape[1]:
+                below, above = trend[low], trend[high]
+            elif len(used):
+                below, above = values[used[low], j], values[used[high], j]
+            else:
+                below, above = values[low, j], values[high, j]
+            # A value exactly midway goes left in any units, however the division was rounded.
+            middle = below / 2 + above / 2 + 6e-16 * max(abs(below), abs(above))
+            node["threshold"], node["gap"] = middle if middle < above else below, above - below
 
 
 def _enlarged(array: np.ndarray, size: int) -> np.ndarray:
@@ -84,13 +91,13 @@ def _split_level(
     work: Workspace,
     settings: Settings,
     room: Scratch,
+    places: Ints,
+    spare: Floats,
+    labels: Floats,
     nodes: Any,
     first: int,
     last: int,
     partners: Ints,
-    places: Ints,
-    spare: Floats,
-    labels: Floats,
     labels_before: int,
 ) -> tuple[int, int]:
     """Split the nodes first:last that do not stop. Returns the totals of nodes and new labels."""
@@ -154,7 +161,7 @@ def _find_neighbours(work: Workspace, room: Scratch, node: Any) -> None:
             below, node["row_below"] = ranks[i], rows[i]
         if (not left) & (ranks[i] > MISSING) & (ranks[i] < above):
             above, node["row_above"] = ranks[i], rows[i]
-    node["threshold"] = np.nan if below == MISSING else np.inf if above == 2**31 else -np.inf
+    node["threshold"] = np.nan if below == MISSING else np.inf if above == 2**31 else UNPLACED
 
 
 @subroutine
@@ -167,7 +174,7 @@ def _partition(
         n_left += room.side[room.buckets[i]]
     left, right = 0, n_left
     for i in range(count):
-        goes_left = np.int64(room.side[room.buckets[i]])
+        goes_left = 1 if room.side[room.buckets[i]] else 0
         places[right + goes_left * (left - right)] = i
         left, right = left + goes_left, right + 1 - goes_left
     for j in range(len(work.columns)):

@@ -9,9 +9,9 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks
-from approx_lib.trees.criteria import LINES
+from approx_lib.trees.criteria import LINES, N_SUMS
 from approx_lib.trees.features import Features, blank_features, learn_features, strongest
-from approx_lib.trees.grow import grow
+from approx_lib.trees.grow import Grower
 from approx_lib.trees.models import INTERCEPT, TREND, Recipe, evaluate, fit_level
 from approx_lib.trees.moments import make_moments
 from approx_lib.trees.nodes import Tree
@@ -65,10 +65,12 @@ def standardise(examples: Examples) -> tuple[Examples, float, float]:
 class Learner:
     """A workspace with its features, on which any number of model trees can be grown."""
 
-    def __init__(self, examples: Examples, leaf_model: str, trend_tests: bool) -> None:
+    def __init__(
+        self, examples: Examples, leaf_model: str, trend_tests: bool, max_bins: int
+    ) -> None:
         width = examples.values.shape[1]
         self.ridge = leaf_model == "ridge"
-        self.work = make_workspace(examples, width + 1, trend_tests)
+        self.work = make_workspace(examples, width + 3, trend_tests)
         if len(self.work.signatures):
             sign(self.work)
         if leaf_model == "constant":
@@ -77,6 +79,7 @@ class Learner:
             self.features = learn_features(examples, self.work, self.ridge)
         self.terms = strongest(self.work, np.flatnonzero(np.isfinite(self.features.scale)))
         self.room = make_moments(min(width, len(self.terms) + CHILD_TERMS), len(self.work.columns))
+        self.grower = Grower(self.work, width + 4, N_SUMS, max_bins)
         self.trend = np.zeros(len(examples.values))
 
     def fit_trend(self, shorten: bool) -> Tree:
@@ -99,4 +102,4 @@ class Learner:
         with_partners = settings.criterion == LINES and settings.max_depth > 0
         recipe = Recipe(self.ridge, preferred, root_terms, child_terms, with_partners)
         fit = partial(fit_level, self.work.columns, recipe, self.room)
-        return grow(self.work, settings, len(self.work.columns) - 1, fit)
+        return self.grower.grow(settings, fit)

@@ -19,11 +19,16 @@ from approx_lib.trees.moments import (
     take_means,
     take_products,
 )
+from approx_lib.trees.nodes import LEAF
 from approx_lib.trees.workspace import FITTED, RESIDUAL, TARGET, WEIGHT
 
 TREND, INTERCEPT, LOW, HIGH = -4, -3, -2, -1
-EXACT = 1e-18
-"""A mean squared error below this, for a standardised target, is rounding."""
+ROUNDING = 1e-24
+"""A mean square below this, for a standardised target, is nothing."""
+EXACT = 1e-10
+"""A model that leaves less than this fraction of its node's variance is exact."""
+ABSENT = 1e20
+"""A penalty beyond this keeps out a term that is constant in the node."""
 RESCALING_PENALTY = 0.3
 """Scaling the parent's whole model is a likelier correction than changing any one slope."""
 CAUTION = 1.5
@@ -112,12 +117,12 @@ def _solve(room: Moments, size: int, weight: float, ridge: bool, inherits: bool)
     for a in range(size):
         changes[a] = 0.0
         variance = room.gram[a, a] / weight
-        room.penalties[a] = variance if variance > 1e-20 else 1e20
-    if size == 0 or room.gram[size, size] <= EXACT * weight:
+        room.penalties[a] = variance if variance > 1e-20 else 10 * ABSENT
+    if size == 0 or room.gram[size, size] <= ROUNDING * weight:
         return 0.0
     room.penalties[size - 1] *= RESCALING_PENALTY if inherits else 1.0
     # Of all the least-squares solutions, a vanishing ridge picks the shortest.
-    strength = _likeliest_strength(room, size, weight) if ridge else 1e-12 * weight
+    strength = _likeliest_strength(room, size, weight) if ridge else 1e-10 * weight
     strength *= CAUTION if inherits else 1.0
     if strength == np.inf:
         return 0.0
@@ -141,14 +146,22 @@ def _likeliest_strength(room: Moments, size: int, weight: float) -> float:
         factorize_ridge(room, size + 1, strength)
         # With the residual as last column, the last pivot squared is the penalised error.
         unexplained = max(room.factor[size, size] ** 2, 1e-12 * total)
-        score = (weight - 1) * np.log(unexplained)
+        score, determinant, singular = (weight - 1) * np.log(unexplained), 1.0, False
         for a in range(size):
-            score += np.log(room.factor[a, a] ** 2 / (strength * room.penalties[a]))
+            growth = room.factor[a, a] ** 2 / (strength * room.penalties[a])
+            determinant *= growth
+            if determinant > 1e250 or a == size - 1:
+                score, determinant = score + np.log(determinant), 1.0
+            singular = singular or (growth < 100 and room.penalties[a] < ABSENT)
         if score < best - 1e-3:
             best, chosen = score, strength
         # With hardly more examples than terms, a weak ridge fits anything.
         crowded = strength < 0.49 and weight < size + 2.5
-        if crowded or (score > previous and strength < 30.1):
+        if (
+            crowded
+            or (singular and strength < 1e-6 * weight)
+            or (score > previous and strength < 30.1)
+        ):
             break
         previous, strength = score, strength / 3
     return chosen
@@ -175,8 +188,28 @@ def _update_residuals(
     for i in range(len(targets)):
         low, high = min(low, targets[i]), max(high, targets[i])
     model[LOW], model[HIGH], room.means[FITTED], node["mean"] = low, high, mean, mean
-    node["spread"] = np.sqrt(squares / node["weight"]) if squares > EXACT * node["weight"] else 0.0
-    node["error"] = error if error > EXACT * node["weight"] else 0.0
+    node["spread"] = (
+        np.sqrt(squares / node["weight"]) if squares > ROUNDING * node["weight"] else 0.0
+    )
+    node["error"] = error if error > EXACT * squares and node["spread"] > 0 else 0.0
+
+
+@kernel(sums=True)
+def subtract_from_targets(columns: Floats, nodes: Any, models: Floats) -> None:
+    """Take the bounded prediction of its leaf from the target of each example in a workspace."""
+    for k in range(len(nodes)):
+        if nodes[k]["left"] != LEAF:
+            continue
+        start, stop = nodes[k]["start"], nodes[k]["stop"]
+        fitted, targets = columns[FITTED, start:stop], columns[TARGET, start:stop]
+        for i in range(len(fitted)):
+            fitted[i] = models[k, INTERCEPT]
+        for j in range(len(columns) + FITTED):
+            slope, column = models[k, j], columns[j, start:]
+            for i in range(len(fitted) if slope != 0 else 0):
+                fitted[i] += slope * column[i]
+        for i in range(len(fitted)):
+            targets[i] -= min(max(fitted[i], models[k, LOW]), models[k, HIGH])
 
 
 @kernel(sums=True)

@@ -112,7 +112,7 @@ def find_partners(columns: Floats, node: Any, size: int, room: Moments, partners
                     total += block[a, i] * (column[i] - mean)
                 twists[j, a] += total
     for j in range(len(partners)):
-        best = -1.0
+        best, partners[j] = -1.0, j
         for a in range(size):
             if room.terms[a] != j and room.gram[a, a] > 1e-20 * node["weight"]:
                 score = twists[j, a] ** 2 / room.gram[a, a]

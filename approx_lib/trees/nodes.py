@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, frozen, kernel
+from approx_lib.core.subroutine import subroutine
 
 LEAF = 0
 """The ``left`` of a leaf. Node 0 is a root, so it is nobody's child."""
+BATCH = 256
 
 NODE = np.dtype(
     [
@@ -100,24 +102,35 @@ def _copy_reachable(nodes: Any, is_leaf: np.ndarray, copies: Any, origins: Ints)
 def _route(
     nodes: Any, labels: Floats, roots: Ints, values: Floats, trend: Floats, reached: Ints
 ) -> None:
-    count, width = values.shape
-    for tree in range(len(roots)):
-        for i in range(count):
-            at = roots[tree]
-            while nodes[at]["left"] != LEAF:
-                node = nodes[at]
-                value = values[i, node["column"]] if node["column"] < width else trend[i]
-                if value != value:
-                    holds = node["missing_left"] == 1
-                elif node["threshold"] == node["threshold"]:
-                    holds = value <= node["threshold"]
-                else:
-                    low, size = node["first_label"], node["last_label"] - node["first_label"]
-                    holds = size > 0
-                    while size > 1:
-                        half = size // 2
-                        low += half if labels[low + half] <= value else 0
-                        size -= half
-                    holds = holds and labels[low] == value
-                at = node["left"] + (0 if holds else 1)
-            reached[tree, i] = at
+    # A batch of rows descends in step, so that the processor can wait for many nodes at once.
+    travelling, width = np.empty(BATCH, dtype=np.uint32), values.shape[1]
+    for begin in range(0, len(values), BATCH):
+        for tree in range(len(roots)):
+            count = min(BATCH, len(values) - begin)
+            for k in range(count):
+                travelling[k], reached[tree, begin + k] = begin + k, roots[tree]
+            while count > 0 and nodes[roots[tree]]["left"] != LEAF:
+                still = 0
+                for k in range(count):
+                    i = travelling[k]
+                    node = nodes[np.uint64(reached[tree, i])]
+                    j = node["column"]
+                    value = values[i, np.uint64(j)] if j < width else trend[i]
+                    child = node["left"] + (1 - _holds(node, labels, value))
+                    reached[tree, i], travelling[still] = child, i
+                    still += nodes[np.uint64(child)]["left"] != LEAF
+                count = still
+
+
+@subroutine
+def _holds(node: Any, labels: Floats, value: float) -> bool:
+    if value != value:
+        return node["missing_left"] == 1
+    if node["threshold"] == node["threshold"]:
+        return value <= node["threshold"]
+    low, size = node["first_label"], node["last_label"] - node["first_label"]
+    while size > 1:
+        half = size // 2
+        low += half if labels[low + half] <= value else 0
+        size -= half
+    return size > 0 and labels[low] == value

@@ -245,7 +245,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         examples, centre, scale = standardise(examples)
         ridge = self.leaf_model == "ridge"
         with_trend = bool(self.trend_tests) and ridge and self.criterion == "residual"
-        learner = Learner(examples, self.leaf_model, with_trend)
+        learner = Learner(examples, self.leaf_model, with_trend, settings.max_bins)
         root_terms = child_terms = len(learner.terms)
         if ridge:
             learner.fit_trend(shorten=True)
@@ -300,7 +300,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         return self.n_features_in_ in np.delete(self.tree_.nodes["column"], self.tree_.leaves)
 
     def _used_terms(self) -> list[int]:
-        used = self.tree_.models[self.tree_.leaves, :INTERCEPT].any(axis=0)
+        used: Any = self.tree_.models[self.tree_.leaves, :INTERCEPT].any(axis=0)
         if used[-1] or self._tests_trend():
             used |= np.append(self.features_.trend[:-1] != 0, True)
         return np.flatnonzero(used).tolist()

@@ -6,7 +6,7 @@ import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.subroutine import subroutine
-from approx_lib.trees.models import EXACT, INTERCEPT, TREND
+from approx_lib.trees.models import INTERCEPT, ROUNDING, TREND
 from approx_lib.trees.moments import Moments, factorize_ridge, invert, take_means, take_products
 from approx_lib.trees.nodes import Tree
 
@@ -60,12 +60,13 @@ def drop_terms(columns: Floats, nodes: Any, chosen: Ints, models: Floats, room: 
         weight = take_means(columns, node, room.means)
         take_products(columns, node, size, room)
         noise = node["error"] / max(weight - node["parameters"], 1.0)
-        strength = RELUCTANCE * noise / max(node["spread"] ** 2, noise, EXACT) + 1e-10 * weight
+        squares = weight * max(node["spread"] ** 2, ROUNDING)
+        strength = RELUCTANCE * noise / max(node["spread"] ** 2, noise, ROUNDING) + 1e-10 * weight
         for a in range(size):
             room.penalties[a] = room.gram[a, a] / weight + 1e-14
         factorize_ridge(room, size, strength)
         invert(room, size)
-        while _drop_weakest(model, room, size, TERM_PRICE * noise + 1e-14 * weight):
+        while _drop_weakest(model, room, size, TERM_PRICE * noise + 1e-11 * squares):
             pass
 
 

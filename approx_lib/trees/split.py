@@ -59,7 +59,7 @@ def choose_test(
 ) -> int:
     """Find the best test, and return how many buckets it fills; 0 if there is no test.
 
-    An attribute is tried with a line in its own feature, and with a line in its partner.
+    An attribute is tried with a line in its own feature, and with one in its partner, if any.
     """
     start, stop = node["start"], node["stop"]
     tie = TIE * (node["weight"] * node["spread"] if settings.criterion == SPREAD else node["error"])
@@ -69,7 +69,9 @@ def choose_test(
             continue
         low, shift, top = _coarse_window(work.ranks[j, start:stop], work.offsets[j], settings)
         fill_buckets(work.ranks[j, start:stop], low, shift, top, room.buckets)
-        for trial in range(0 if top == 0 else 2 if partners[j] >= 0 else 1):
+        for trial in range(
+            0 if top == 0 else 2 if settings.criterion == LINES and partners[j] != j else 1
+        ):
             regressor = partners[j] if trial == 1 else j if settings.criterion == LINES else TARGET
             score, _, _, cut, _ = _scan(work, settings, room, node, j, regressor, top, tie)
             if score > best + tie:

@@ -22,15 +22,15 @@ class Workspace(NamedTuple):
     ranks: Ints
     """A row per attribute: the rank of the value among distinct values, or the label's code."""
     columns: Floats
-    """A row per feature, then ``FITTED``, ``RESIDUAL``, ``TARGET`` and ``WEIGHT``."""
+    """For models the features, ``FITTED`` and ``RESIDUAL``; then ``TARGET`` and ``WEIGHT``."""
     offsets: Ints
     """Where the labels of each attribute begin in ``signatures``; -1 if it is not nominal."""
     signatures: Ints
     """A number for each label that breaks ties, whatever its spelling."""
 
 
-def make_workspace(examples: Examples, n_features: int = 0, with_trend: bool = False) -> Workspace:
-    """Rank the attributes. The features, and the ranks of the trend, are left to the caller."""
+def make_workspace(examples: Examples, extra_rows: int = 0, with_trend: bool = False) -> Workspace:
+    """Rank the attributes. The caller fills the rows before ``TARGET``, and ranks the trend."""
     count, width = examples.values.shape
     ranks = np.zeros((width + with_trend, count), dtype=np.int32)
     offsets = np.full(len(ranks), -1, dtype=np.int64)
@@ -43,7 +43,7 @@ def make_workspace(examples: Examples, n_features: int = 0, with_trend: bool = F
             ranks[j] = np.fmax(column, MISSING)
         if attribute.kind == "nominal":
             offsets[j], n_labels = n_labels, n_labels + len(attribute.labels) + 1
-    columns = np.zeros((n_features + 4, count))
+    columns = np.zeros((extra_rows + 2, count))
     columns[TARGET], columns[WEIGHT] = examples.targets, examples.weights
     return Workspace(
         np.arange(count, dtype=np.int32),
@@ -94,7 +94,7 @@ def deal(examples: Examples, n_folds: int, seed: int) -> Ints:
 
 
 @subroutine
-def mix(a: Any, b: Any) -> int:
+def mix(a: Any, b: Any) -> Any:
     """A pseudo-random number below ``PRIME`` that depends on two others."""
     mixed = (np.int64(a) * 1103515245 + np.int64(b) + 12345) & PRIME
     mixed = ((mixed ^ (mixed >> 15)) * 739982445) & PRIME
