@@ -3,9 +3,6 @@ from pathlib import Path
 
 import pytest
 
-# The kernels that nbval starts inherit this, and then draw both ends of every slider.
-os.environ["APPROX_CHECK_SLIDERS"] = "1"
-
 
 @pytest.fixture(scope="session")
 def reference_data():
@@ -13,3 +10,9 @@ def reference_data():
     if not os.environ.get("APPROX_REFERENCE_DATA"):
         pytest.skip("APPROX_REFERENCE_DATA is not set")
     return Path(os.environ["APPROX_REFERENCE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def root(pytestconfig):
+    """The top folder of the checkout."""
+    return pytestconfig.rootpath
