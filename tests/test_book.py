@@ -1,0 +1,184 @@
+"""What nbval cannot see: the stored notebooks are in step, complete and built to one plan."""
+
+import re
+import statistics
+from pathlib import Path
+from urllib.parse import unquote
+
+import jupytext
+import nbformat
+import pytest
+
+FOLDER = Path(__file__).parents[1] / "notebooks"
+NAMES = sorted({path.stem for side in ("*.py", "*.ipynb") for path in FOLDER.glob(side)})
+CHAPTERS = [name for name in NAMES if name[0].isdigit()]
+each_notebook = pytest.mark.parametrize("name", NAMES)
+each_chapter = pytest.mark.parametrize("name", CHAPTERS)
+
+UNFIT_OUTPUT = re.compile(
+    r"\w+Warning:|(?<![\w.)/<])/(home|root|tmp|usr|var|opt|work|Users|private)/|\b[A-Z]:\\"
+    r"|site-packages|ipykernel_| at 0x[0-9a-f]+"
+)
+UNPORTABLE_TEX = re.compile(
+    r"\\(tag|label|eqref|ref|def|let|require|(re)?newcommand|DeclareMathOperator|bm)\b"
+    r"|\\begin\{(align|equation|eqnarray|gather|multline)\*?\}"
+)
+
+
+def cells(name, kind=None):
+    notebook = nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
+    return [cell for cell in notebook.cells if kind in (None, cell.cell_type)]
+
+
+def outputs(name):
+    return [output for cell in cells(name, "code") for output in cell.outputs]
+
+
+def tags(cell):
+    return cell.metadata.get("tags", [])
+
+
+def prose(name):
+    """The notebook's Markdown, without its blocks of code."""
+    text = "\n\n".join(cell.source for cell in cells(name, "markdown"))
+    return re.sub(r"(?ms)^```.*?^```", "", text)
+
+
+def headings(name):
+    return re.findall(r"(?m)^#+ +(.+)$", prose(name))
+
+
+def maths_faults(text):
+    """The maths that JupyterLab, the site and GitHub would not all render alike."""
+    text = re.sub(r"`[^`]*`|\\\$", "code", f"\n\n{text}\n\n")
+    faults = [match[0] for match in UNPORTABLE_TEX.finditer(text)]
+    display = r"(?<=\n\n) *\$\$\n(?:(?!\$\$)[^\n]+\n)+ *\$\$(?=\n\n)"
+    for paragraph in re.sub(display, "", text).split("\n\n"):
+        if "$$" in paragraph:
+            faults.append(f"$$ needs its own line, and a blank one outside: {paragraph}")
+        elif paragraph.count("$") % 2:
+            faults.append(f"an unpaired $: {paragraph}")
+        else:
+            parts = paragraph.split("$")
+            faults += [
+                f"${tex}$ has a space at one end" for tex in parts[1::2] if tex != tex.strip()
+            ]
+            faults += re.findall(r"\\\(|\\begin", "".join(parts[::2]))
+            if paragraph.lstrip().startswith("|"):
+                faults += [f"${tex}$ has a bar in a table" for tex in parts[1::2] if "|" in tex]
+    return faults
+
+
+def test_the_book_has_every_chapter_and_appendix():
+    assert [name.split("_")[0] for name in NAMES] == [f"{n:02}" for n in range(17)] + list("ABCD")
+
+
+@each_notebook
+def test_the_pair_is_in_step(name):
+    def contents(side):
+        return [(cell.cell_type, cell.source, tags(cell)) for cell in side]
+
+    script = jupytext.read(FOLDER / f"{name}.py")
+    assert "ipynb" in script.metadata.jupytext.get("formats", ""), "refresh it, to pair it"
+    assert contents(cells(name)) == contents(script.cells), "python3 .tools/run.py refresh mends it"
+
+
+@each_notebook
+def test_it_is_stored_as_run_from_top_to_bottom(name):
+    counts = [cell.execution_count for cell in cells(name, "code")]
+    assert counts == list(range(1, len(counts) + 1))
+
+
+@each_notebook
+def test_no_cell_is_excused_from_nbval(name):
+    for cell in cells(name, "code"):
+        marks = " ".join([*tags(cell), cell.source])
+        assert not re.search(r"(?i)nbval[-_]|raises-exception|skip-execution", marks)
+
+
+@each_notebook
+def test_no_output_holds_an_error_a_warning_or_a_path(name):
+    for output in outputs(name):
+        assert output.output_type != "error"
+        assert output.get("name") != "stderr", output.text
+        texts = [text for kind, text in output.get("data", {}).items() if kind.startswith("text/")]
+        for text in [output.get("text", ""), *texts]:
+            assert not UNFIT_OUTPUT.search(text)
+
+
+@each_notebook
+def test_its_maths_is_portable(name):
+    assert maths_faults(prose(name)) == []
+
+
+@each_notebook
+def test_its_links_lead_somewhere(name):
+    assert len(set(headings(name))) == len(headings(name)), "two headings would share an anchor"
+    text = re.sub(r"`[^`]*`|\$\$.*?\$\$|\$[^$]*\$", "", prose(name), flags=re.DOTALL)
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", text):
+        file, _, anchor = unquote(link).partition("#")
+        target = FOLDER / (file or f"{name}.ipynb")
+        assert target.exists(), link
+        if anchor and target.suffix == ".ipynb":
+            assert anchor in [title.replace(" ", "-") for title in headings(target.stem)], link
+
+
+@each_chapter
+def test_it_opens_with_its_number_and_closes_with_a_recap_and_exercises(name):
+    assert cells(name)[0].source.startswith(f"# {int(name[:2])}. ")
+    assert len(re.findall(r"(?m)^# ", prose(name))) == 1
+    assert re.findall(r"(?m)^## (.+)$", prose(name))[-2:] == ["Recap", "Exercises"]
+
+
+@each_chapter
+def test_it_links_to_the_next(name):
+    link = re.fullmatch(r"Next: \[[^]]+\]\((\w+)\.ipynb\)", cells(name)[-1].source)
+    assert link
+    assert link[1] == NAMES[NAMES.index(name) + 1]
+
+
+@each_chapter
+def test_it_has_figures(name):
+    figures = sum("image/png" in output.get("data", {}) for output in outputs(name))
+    assert figures >= (1 if name == CHAPTERS[0] == "00_introduction" else 4)
+
+
+@each_chapter
+def test_its_solutions_are_collapsed_and_assert(name):
+    solutions = [cell for cell in cells(name, "code") if "solution" in tags(cell)]
+    assert len(solutions) >= 3
+    for number, cell in enumerate(solutions, start=1):
+        assert re.match(rf"# Solution {number}\b", cell.source)
+        assert "hide-cell" in tags(cell) and cell.metadata.jupyter.source_hidden
+        assert re.search(r"(?m)^\s*(assert\b|np\.testing\.assert_)", cell.source)
+        assert not cell.outputs, "Run All would give the answer away"
+
+
+@each_chapter
+def test_its_median_code_cell_is_short(name):
+    assert statistics.median(len(cell.source.splitlines()) for cell in cells(name, "code")) <= 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "so $$x = 1$$ holds",
+        "so\n$$\nx = 1\n$$",
+        "$$\nx = 1\n\ny = 2\n$$",
+        "$$\nx = 1 \\tag{1}\n$$",
+        "$$\n\\begin{align} x \\end{align}\n$$",
+        "it costs $5",
+        "so $ x$ is",
+        "so \\(x\\) is",
+        "| size | $|T|$ |",
+    ],
+)
+def test_unportable_maths_is_noticed(text):
+    assert maths_faults(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["UserWarning: slow", "in /home/me/x.csv", r"C:\Users", "<Tree at 0x7f3a>"]
+)
+def test_unfit_output_is_noticed(text):
+    assert UNFIT_OUTPUT.search(text)
