@@ -5,19 +5,19 @@ of one curve per attribute show it plainly.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
 from approx_lib.core.jit import Floats
 from approx_lib.induction.evidence import Attributes, Situation
-from approx_lib.induction.expressions import Expression, Formula, Rows
+from approx_lib.induction.expressions import Column, Expression, Formula, Rows
 from approx_lib.trees.rules import spell
 
 Pair = tuple[Expression, Expression]
 MOST_ROWS, MOST_CURVES, MOST_PAIRS, LARGEST = 1500, 30, 16, 4
-KNOTS = (0.01, 0.25, 0.5, 0.75, 0.99)
+KNOTS = (0, 0.2, 0.5, 0.8, 0.97, 1)
 
 
 class AdditiveModel:
@@ -37,7 +37,7 @@ class AdditiveModel:
         numbers = [a for a in known if a.attribute.kind == "continuous" and a.n_values > 2]
         self.basis, self.residuals = np.full((1, len(self.rows)), len(self.rows) ** -0.5), targets
         self.numbers = [numbers[k] for k in np.argsort(-self.gains(numbers), kind="stable")]
-        self.important = self.numbers[: min(MOST_CURVES, len(self.rows) // 16)]
+        self.important = self.numbers[: min(MOST_CURVES, len(self.rows) // 20)]
         means = [self._means(a, targets) for a in situation.attributes if a not in numbers]
         design = np.vstack([self.basis, *self._curves(self.important), *means])
         lengths, directions = np.linalg.eigh(design @ design.T)
@@ -82,7 +82,7 @@ class AdditiveModel:
         return np.quantile(cells if len(cells) else [0.0], shares, method="lower").tolist()
 
     def _curves(self, numbers: Sequence[Expression]) -> Floats:
-        """For each attribute, four ramps between its quantiles; a missing cell is the median."""
+        """For each attribute, five ramps between its quantiles; a missing cell is the median."""
         cells = np.array([a.evaluate(self.rows) for a in numbers]).reshape(-1, len(self.rows))
         last = np.maximum((~np.isnan(cells)).sum(axis=1, keepdims=True) - 1, 0)
         knots = np.take_along_axis(np.sort(cells), (last * KNOTS).round().astype(int), axis=1)
@@ -130,7 +130,7 @@ def _propose(situation: Situation, plain: bool) -> Iterator[Attributes]:
             families.append((model.gains(simple).max(), a, b, simple))
     leaders, others = [], []
     for gain, a, b, simple in sorted(families, key=lambda family: -family[0])[:4]:
-        if gain * len(model.rows) < 12:  # four ramps explain nearly this much by chance
+        if gain * len(model.rows) < 13:  # five ramps explain nearly this much by chance
             break
         timed = a.attribute.time or b.attribute.time
         formulas = simple + ([] if timed else [_fit_slope(model, a, b)])
@@ -140,10 +140,27 @@ def _propose(situation: Situation, plain: bool) -> Iterator[Attributes]:
         ranked = [formulas[k] for k in np.argsort(-gains, kind="stable")]
         leaders.append(ranked[0])
         others += [f for f in ranked[1:2] if not f.constants or ranked[0].constants]
+    if plain and leaders and (longer := _two_steps(model)):
+        gains = model.gains([leaders[0], longer])
+        leaders.insert(int(0.85 * gains[1] < gains[0]), longer)
     for formula in leaders[:2] + others[:1] + leaders[2:] + others[1:]:
         yield (*situation.attributes, formula)
         if formula is leaders[0]:
-            yield (*(a for a in situation.attributes if a not in formula.operands), formula)
+            yield (*(a for a in situation.attributes if a not in formula.parts()), formula)
+
+
+def _two_steps(model: AdditiveModel) -> Formula | None:
+    """The best formula in three leading columns. In a / (b + c), neither step helps alone."""
+    columns = [a for a in model.numbers if isinstance(a, Column) and not a.attribute.time][:3]
+    formulas = [
+        formula
+        for a, b in combinations(sorted(columns, key=_written_order), 2)
+        for inner in _plain_formulas(model, a, b)
+        for c in columns
+        for formula in _plain_formulas(model, inner, c)
+        if c not in (a, b) or inner.function is formula.function
+    ]
+    return model.best(formulas) if formulas else None
 
 
 def _plain_formulas(model: AdditiveModel, a: Expression, b: Expression) -> list[Formula]:
@@ -184,11 +201,15 @@ def _fit_slope(model: AdditiveModel, a: Expression, b: Expression) -> Formula:
 
 def _fit_origins(model: AdditiveModel, a: Expression, b: Expression) -> Formula:
     """The origins are values of the data, so that they move with any change of offset."""
-    shares = np.linspace(0, 1, 11)
-    firsts, seconds = model.quantiles(a, shares), model.quantiles(b, shares)
-    best = model.best([_centred(a, b, p, q) for p in firsts[::5] for q in seconds[::5]])
-    best = model.best([_centred(a, b, p, best.constants[1]) for p in firsts])
-    return model.best([_centred(a, b, best.constants[0], q) for q in seconds])
+    shares = np.array([0.5, 0.5])
+    for step, reach in ((0.5, 1), (0.125, 2), (0.025, 2)):
+        grid = list(product(step * np.arange(-reach, reach + 1), repeat=2))
+        tried = np.clip(shares + grid, 0, 1)
+        origins = zip(model.quantiles(a, tried[:, 0]), model.quantiles(b, tried[:, 1]))
+        formulas = [_centred(a, b, first, second) for first, second in origins]
+        best = int(model.gains(formulas).argmax())
+        shares = tried[best]
+    return formulas[best]
 
 
 def _weighted(a: Expression, b: Expression, slope: float) -> Formula:

@@ -4,7 +4,7 @@ A search among millions of definitions is kept honest by their lengths alone, so
 here is a true pattern that needs more examples to be believed.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cache
 from math import lgamma, log, log2
@@ -17,6 +17,8 @@ from approx_lib.core.jit import Floats
 from approx_lib.induction.description import subset_bits
 
 OPERATOR_BITS = 3.0
+NEGATION_BITS = 0.01
+"""Of two definitions that say the same, the one without "not" should win."""
 NUMBER_BITS = 5.0
 """A threshold or a constant is charged as one choice among 32, since near ones act alike."""
 
@@ -77,10 +79,10 @@ def message_bits(words: Iterable[Word]) -> float:
 
     >>> x = Word(3.0, "outcome", "x")
     >>> message_bits([x]), round(message_bits([x] * 8), 1)
-    (3.0, 7.5)
+    (3.0, 6.5)
     """
-    plain: Counter[Any] = Counter()
-    adaptive: Counter[Any] = Counter()
+    plain: dict[Any, float] = defaultdict(float)
+    adaptive: dict[Any, float] = defaultdict(float)
     seen: Counter[Any] = Counter()
     for bits, kind, meaning in words:
         plain[kind] += bits

@@ -11,6 +11,7 @@ import numpy as np
 from approx_lib.core.jit import Floats, Ints
 from approx_lib.induction.codes import order_bits, shape_bits
 from approx_lib.induction.evidence import Pool
+from approx_lib.induction.expressions import Expression, Selector
 
 Combination = tuple[int, ...]
 Extend = Callable[[Sequence[Combination]], Floats]
@@ -20,6 +21,17 @@ def padded(combinations: Sequence[Combination]) -> Ints:
     """Combinations as the rows of a matrix, filled up with the test that always holds."""
     width = max(1, *map(len, combinations))
     return np.array([(*tests, *[0] * (width - len(tests))) for tests in combinations])
+
+
+def asks_for_zero(test: Expression) -> bool:
+    """Whether a test is ``bit == 0``, where a reader would sooner count the ones."""
+    is_bit = isinstance(test, Selector) and test.operand.attribute.labels == (0, 1)
+    return is_bit and test == Selector(test.operands[0], "in", frozenset([0.0]))
+
+
+def asking_for_one(test: Expression) -> Expression:
+    """``bit == 1`` in place of ``bit == 0``; any other test as it is."""
+    return Selector(test.operands[0], "in", frozenset([1.0])) if asks_for_zero(test) else test
 
 
 def group_bits(size: int) -> float:

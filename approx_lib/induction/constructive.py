@@ -217,7 +217,7 @@ class ConstructiveRegressor(RegressorMixin, Constructor):
     ['distance / time']
     """
 
-    _target = "numbers"
+    _target: Any = "numbers"
     _operators, _criteria, _tree_class = ANY_TARGET, ("error", "mdl"), ModelTreeRegressor
 
     def __init__(

@@ -1,6 +1,7 @@
 """What the constructive classifier and regressor share: fitting, and projecting new examples."""
 
 from dataclasses import replace
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats
 from approx_lib.core.table import Schema, learn_table
 from approx_lib.induction.columns import ColumnEditor
+from approx_lib.induction.evaluation import Folds, make_folds
 from approx_lib.induction.expressions import Column, Expression, Rows
 from approx_lib.induction.kih import kih
 from approx_lib.induction.known import compute_known
@@ -57,8 +59,7 @@ class Constructor(ColumnEditor):
             for j, attribute in enumerate(examples.schema.attributes)
         )
         keep = () if any(operator is removals for _, operator in operators) else columns
-        some = self._searched(examples, seed)
-        folds = folds_of(some, self.cv, seed) if self.criterion == "error" else []
+        some, folds = self._searched(examples, seed)
         verifier = Verifier(self._learner(), some, self.criterion, folds, keep)
         outcome, self.history_ = kih(
             verifier,
@@ -76,12 +77,21 @@ class Constructor(ColumnEditor):
         best = outcome.rounds[outcome.best].verdict.hypothesis.attributes
         best, final = self._reconsider(best, columns, verifier, seed)
         self.best_round_, self.attributes_ = outcome.best, best
-        self.definitions_ = [str(a) for a in best if not isinstance(a, Column)]
+        self.definitions_ = [text for a in best if (text := self._definition(a))]
         self.estimator_ = replace(final, examples=examples).learn(best)
         self.estimator_.target_name_ = "y" if getattr(y, "name", None) is None else str(y.name)
         if examples.classes is not None:
             self.classes_ = examples.classes
         return self
+
+    def _definition(self, attribute: Expression) -> str | None:
+        """None for a column of the table."""
+        if not isinstance(attribute, Column):
+            return str(attribute)
+        if attribute.position < self.n_features_in_:
+            return None
+        given = list(self._known[0].values())[attribute.position - self.n_features_in_]
+        return f"{attribute} = {given}" if isinstance(given, str) else str(attribute)
 
     def _learner(self) -> Any:
         return self._tree_class() if self.estimator is None else clone(self.estimator)
@@ -92,13 +102,24 @@ class Constructor(ColumnEditor):
         """The attributes of the final tree, and what learns it."""
         return best, verifier
 
-    def _searched(self, examples: Examples, seed: int) -> Examples:
-        """The examples that the search sees; numeric targets in standard deviations."""
-        count = len(examples.values)
-        if self.max_samples is not None and count > self.max_samples:
-            drawn = np.random.default_rng(seed).choice(count, self.max_samples, replace=False)
-            examples = subset(examples, np.sort(drawn))
-        return standardise(examples)[0] if examples.classes is None else examples
+    def _searched(self, examples: Examples, seed: int) -> tuple[Examples, Folds]:
+        """The examples that the search sees, numeric targets standardised, and their folds."""
+        drawn = np.arange(len(examples.values))
+        if self.max_samples is not None and len(drawn) > self.max_samples:
+            drawn = np.sort(np.random.default_rng(seed).choice(drawn, self.max_samples, False))
+        some = subset(examples, drawn)
+        some = standardise(some)[0] if some.classes is None else some
+        if self.criterion != "error":
+            return some, []
+        if isinstance(self.cv, Real):
+            return some, folds_of(some, self.cv, seed)
+        # A splitter numbers the rows as the user gave them, those without weight included.
+        kept = np.ones(len(examples.values), bool) if examples.kept is None else examples.kept
+        targets, given = np.full(len(kept), examples.targets[0]), np.flatnonzero(kept)
+        targets[given] = examples.targets
+        pairs = make_folds(self.cv, targets, False)
+        folds = [tuple(np.flatnonzero(np.isin(given[drawn], part)) for part in p) for p in pairs]
+        return some, [(primary, held) for primary, held in folds if len(primary) and len(held)]
 
     def _checked_operators(self) -> list[tuple[str, Operator]]:
         check_choice("criterion", self.criterion, self._criteria)

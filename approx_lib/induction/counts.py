@@ -12,6 +12,8 @@ from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (
     Combination,
     Extend,
+    asking_for_one,
+    asks_for_zero,
     best_polished,
     cheapest,
     extended_bits,
@@ -42,7 +44,11 @@ def _counts(situation: Situation) -> list[Attributes]:
     if len(evidence.class_sets) <= 3 and len(situation.hypothesis.paths) > 1:
         found.append([_best_count(evidence, pool, situation.partition(1), seeds)])
     useful = (group for group in found if min(map(len, group)) > 1)
-    return [tuple(Count(pool.chosen(tests)) for tests in group) for group in useful]
+    return [tuple(_count(pool.chosen(tests)) for tests in group) for group in useful]
+
+
+def _count(tests: Attributes) -> Count:
+    return Count(tuple(map(asking_for_one, tests)) if all(map(asks_for_zero, tests)) else tests)
 
 
 def _best_count(
@@ -123,8 +129,9 @@ def _same_value(pool: Pool) -> list[Combination]:
     """For the labels that most attributes share, the tests of whether each attribute has it."""
     having = defaultdict(list)
     for k, test in enumerate(pool.tests):
-        of_column = isinstance(test, Selector) and isinstance(test.operand, Column)
-        if of_column and test.relation == "in" and len(test.value) == 1:
+        if not (isinstance(test, Selector) and isinstance(test.operand, Column)):
+            continue
+        if test.relation == "in" and len(test.value) == 1:
             having[test.operand.attribute.decode(*test.value)].append(k)
     shared = [tuple(tests) for tests in having.values() if 2 < len(tests) <= 4 * LONGEST]
     return sorted(shared, key=len, reverse=True)[:4]

@@ -98,16 +98,19 @@ class Evidence:
             return [Equal(attribute.operands, negated) for negated in (False, True)]
         cells = self.rows[attribute].astype(float)
         known = ~np.isnan(cells)
+        found: list[Expression]
         if attribute.attribute.kind == "nominal" or attribute.n_values <= 2:
             sets = self._label_sets(cells[known], self.classes[known])
             found = [Selector(attribute, how, codes) for codes in sets for how in ("in", "not in")]
             if attribute.n_values <= 2:
                 found = found[::2]
         else:
-            cuts = np.unique(cells[known])[:-1]
-            if len(cuts) > 15:
-                cuts = np.unique(np.quantile(cells[known], np.arange(1, 8) / 8, method="lower"))
-            found = [Selector(attribute, how, v) for v in cuts.tolist() for how in ("<=", ">")]
+            values = np.unique(cells[known])
+            places = np.arange(len(values))
+            if len(values) > 16:
+                eighths = np.quantile(cells[known], np.arange(1, 8) / 8, method="lower")
+                places = np.unique(np.searchsorted(values, eighths))
+            found = _thresholds(attribute, values, places, ("<=", ">"))
         return found + ([] if known.all() else [Selector(attribute, "missing")])
 
     def _label_sets(self, codes: Floats, classes: Ints) -> list[frozenset[float]]:
@@ -215,6 +218,16 @@ class Situation:
         values = np.unique(self.evidence.rows[test.operand])
         values = values[~np.isnan(values)]
         steps = np.outer([-1, 1], 3 ** np.arange(int(np.log(len(values) / 8 + 1) / np.log(3)) + 1))
-        places = np.searchsorted(values, test.value) + steps.ravel()
-        cuts = values[places[(places >= 0) & (places < len(values))]]
-        return [Selector(test.operand, test.relation, cut) for cut in cuts.tolist()]
+        places = np.searchsorted(values, test.value, side="right") - 1 + steps.ravel()
+        return _thresholds(test.operand, values, places, (test.relation,))
+
+
+def _thresholds(
+    attribute: Expression, values: Floats, places: Ints, relations: Sequence[str]
+) -> list[Expression]:
+    """Tests that cut after the given places among an attribute's sorted values."""
+    places = places[(places >= 0) & (places < len(values) - 1)]
+    gaps = np.diff(values)[places] * (attribute.attribute.kind == "continuous")
+    # Just past the middle, so that a value exactly there goes the same way in any units.
+    cuts = zip((values[places] + 0.5001 * gaps).tolist(), (gaps / 1000).tolist())
+    return [Selector(attribute, how, cut, slack) for cut, slack in cuts for how in relations]

@@ -18,6 +18,7 @@ from approx_lib.core.attribute import UNSEEN, Attribute
 from approx_lib.core.jit import Floats
 from approx_lib.core.table import Schema
 from approx_lib.induction.codes import (
+    NEGATION_BITS,
     NUMBER_BITS,
     OPERATOR_BITS,
     Word,
@@ -161,6 +162,7 @@ class Selector(Expression):
             return [Word(1 + value_bits(self.operand.n_values))]
         labels = frozenset(map(self.operand.attribute.decode, self.value))
         bits = 1 + value_bits(self.operand.n_values, len(labels))
+        bits += NEGATION_BITS * (self.relation == "not in")
         return [Word(bits, "outcome", (self.relation, labels))]
 
     def __str__(self) -> str:
@@ -170,7 +172,8 @@ class Selector(Expression):
         if isinstance(self.operand, Count) and relation in ("<=", ">"):
             return f"{name} {relation} {spell(self.value)}"
         if attribute.kind == "continuous" and relation in ("in", "not in"):
-            return f"{name} {'==' if relation == 'in' else '!='} {spell(attribute.decode(*self.value))}"
+            value = spell(attribute.decode(*self.value))
+            return f"{name} {'==' if relation == 'in' else '!='} {value}"
         return Condition(0, attribute, relation, self.value, False, self.slack).of_known(name)
 
 
@@ -190,6 +193,9 @@ class Equal(Expression):
             second = recoded[np.where(known, second, UNSEEN).astype(np.intp)]
         return (known & (first == second)) != self.negated
 
+    def _own_words(self) -> list[Word]:
+        return [Word(OPERATOR_BITS + NEGATION_BITS * self.negated)]
+
     def __str__(self) -> str:
         return (" != " if self.negated else " == ").join(column.term for column in self.operands)
 
@@ -206,7 +212,10 @@ class Group(Expression):
 
     def _own_words(self) -> list[Word]:
         size = len(self.operands)
-        return [Word(shape_bits(size), "shape", (type(self), size)), Word(-order_bits(size))]
+        return [
+            Word(shape_bits(size), "shape", (type(self).__name__, size)),
+            Word(-order_bits(size)),
+        ]
 
     @property
     def term(self) -> str:

@@ -12,6 +12,7 @@ from approx_lib.induction.bitsets import Bits, overlaps, sizes
 from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (
     Combination,
+    asking_for_one,
     best_polished,
     extended_bits,
     padded,
@@ -32,9 +33,8 @@ def parities(situation: Situation) -> Iterator[Attributes]:
     seeds = evidence.once("parities", lambda: _parity_seeds(evidence, pool))
     for depth in (0, 2) if len(situation.hypothesis.paths) > 1 else (0,):
         extend = partial(_extend_parities, evidence, pool, situation.partition(depth))
-        found = [
-            Odd(pool.chosen(tests)) for tests in best_polished(extend, seeds) if len(tests) > 2
-        ]
+        longer = (pool.chosen(tests) for tests in best_polished(extend, seeds) if len(tests) > 2)
+        found = [Odd(tuple(map(asking_for_one, tests))) for tests in longer]
         if found:
             yield (*situation.attributes, found[0])
             yield tuple(found[:4])

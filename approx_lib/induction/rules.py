@@ -28,7 +28,7 @@ def from_rules(situation: Situation) -> Iterator[Attributes]:
     """The rule set of each class as one attribute, or each of its complexes as one."""
     evidence = situation.evidence
     sets = evidence.once(("rules", situation.constructed), lambda: _rule_sets(situation))
-    whole = [(_joined(AnyOf, rules),) for rules in sets]
+    whole: list[Attributes] = [(_joined(AnyOf, rules),) for rules in sets]
     if len(evidence.class_sets) > 2:  # No single class's rules would do.
         whole, sets = [sum(whole, ())], [sum(sets, ())]
     options = [tuple(map(_attribute, tests)) for tests in whole + sets if tests]

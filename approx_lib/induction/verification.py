@@ -184,7 +184,9 @@ def folds_of(examples: Examples, cv: Any, seed: int) -> Folds:
             .argsort()[examples.targets]
         )
     dealt = deal(examples, int(cv), seed)
-    folds = [(np.flatnonzero(dealt != k), np.flatnonzero(dealt == k)) for k in np.unique(dealt)]
+    folds: Folds = [
+        (np.flatnonzero(dealt != k), np.flatnonzero(dealt == k)) for k in np.unique(dealt)
+    ]
     return folds if len(folds) > 1 else []
 
 
