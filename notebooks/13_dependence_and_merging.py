@@ -653,6 +653,19 @@ for name, model in {"both": learner, "merged": make_pipeline(DependencyReducer()
 # %% [markdown]
 # One attribute with three values does nearly as well as the two did, though not quite.
 #
+# Larger sets work in the same way. Three observers report the same thing, each of them carelessly,
+# and the class depends on the truth. Their merged product can let two of them outvote the third, so
+# on fresh examples it beats any one of them.
+
+# %%
+rng = np.random.default_rng(0)
+truth = rng.integers(4, size=6000)
+reports = pd.DataFrame({name: noisy_copy(truth, 0.08, rng) for name in "pqr"})
+reducer = DependencyReducer().fit(reports[:3000], truth[:3000] % 2)
+fresh = reports[3000:].join(reducer.transform(reports[3000:]))
+fresh.apply(best_accuracy, y=truth[3000:] % 2).round(2)
+
+# %% [markdown]
 # ## When to merge, and when not
 #
 # Merge when an attribute has more values than the data can support, when a learner makes a weight

@@ -268,7 +268,7 @@ print(*SubsetSelector().fit(X, y).get_feature_names_out())
 #
 # To compare the ways of judging, we let them choose among trees of growing size on this noisy
 # sample. Since we made the data, we can also measure each tree's true error, on 20,000 more
-# examples. No hypothesis can get below 10%.
+# examples. The flipped labels alone cost about 10%.
 
 
 # %%

@@ -86,9 +86,11 @@ class LeastSquaresJudge(Judge):
         columns, size = np.array(subsets, dtype=np.int64), len(subsets[0])
         if self.intercept:
             columns = np.column_stack([np.full(len(columns), self.table.shape[1] - 2), columns])
-        work = len(self.folds) * size * (size**2 + self.held.shape[2])
-        pieces = [columns[piece] for piece in blocks(len(columns), 1 + 10**7 // work)]
-        squares = np.concatenate(map_threads(self._squares, pieces, self.refitter.n_jobs))
+        squares = self._squares_without_each(columns)
+        if squares is None:
+            work = len(self.folds) * size * (size**2 + self.held.shape[2])
+            pieces = [columns[piece] for piece in blocks(len(columns), 1 + 10**7 // work)]
+            squares = np.concatenate(map_threads(self._squares, pieces, self.refitter.n_jobs))
         errors = squares / self.weights.sum() * self.unit
         verdicts = [Verdict(error, size) for error in errors.tolist()]
         doubtful = np.flatnonzero(np.isnan(errors)).tolist()
@@ -107,6 +109,25 @@ class LeastSquaresJudge(Judge):
         by_fold = self.table @ v
         residuals = np.concatenate([by_fold[held, k] for k, (_, held) in enumerate(self.folds)])
         return residuals**2 / self.weights * self.unit
+
+    def _squares_without_each(self, subsets: Ints) -> Floats | None:
+        """``_squares`` from one inverse, if each subset lacks one column of a well-conditioned set.
+
+        With A the inverse and w the weights of the whole set, dropping column j leaves the weights
+        w − A[:, j] w[j] / A[j, j].
+        """
+        whole = np.unique(subsets)
+        if len(whole) != subsets.shape[1] + 1:
+            return None
+        sizes, directions = np.linalg.eigh(self.products[:, whole[:, None], whole])
+        if (sizes[:, 0] <= 1e-5 * sizes[:, -1]).any():
+            return None
+        inverse = (directions / sizes[:, None]) @ directions.mT
+        w = inverse @ self.products[:, whole, -1:]
+        without = w - inverse * (w.mT / np.diagonal(inverse, axis1=1, axis2=2)[:, None])
+        residuals = self.held[:, -1:] - without.mT @ self.held[:, whole]
+        dropped = np.searchsorted(whole, whole.sum() - subsets.sum(axis=1))
+        return (residuals**2).sum(axis=(0, 2))[dropped]
 
     def _squares(self, subsets: Ints, fitted: Floats | None = None) -> Floats:
         """Each subset's sum of squared residuals, or NaN. ``fitted`` gets the last's weights."""

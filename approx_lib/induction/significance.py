@@ -38,31 +38,40 @@ def is_sparse(values: Margins, classes: Margins) -> Any:
     return (below_1 > 0) | (5 * below_5 > values.sizes * len(ordered))
 
 
-def shuffled_moments(values: Margins, classes: Margins) -> tuple[Floats, Floats]:
-    """The exact mean and variance of each attribute's χ² over all shufflings of the classes."""
+def shuffled_moments(values: Margins, classes: Margins) -> tuple[Floats, Floats, Floats]:
+    """The mean and variance of each attribute's χ² over all shufflings of the classes, exactly.
+
+    The third result is, roughly, the extra third moment from rare examples that meet in a cell.
+    """
     n = values.n_examples
 
-    def terms(side: Margins) -> tuple[Floats, Floats]:
-        unevenness = (n * np.bincount(side.owner, 1 / side.totals) - side.sizes**2) / (n - 2)
-        return (side.sizes - 1) * (n - side.sizes) / (n - 1) - unevenness, unevenness
+    def terms(side: Margins) -> tuple[Floats, Floats, Floats]:
+        inverse = 1 / side.totals
+        uneven = (n * np.bincount(side.owner, inverse) - side.sizes**2) / (n - 2)
+        even = (side.sizes - 1) * (n - side.sizes) / (n - 1) - uneven
+        return even, uneven, np.bincount(side.owner, np.maximum(inverse - inverse**2, 0))
 
-    (even, uneven), (class_even, class_uneven) = terms(values), terms(classes)
+    (even, uneven, thin), (class_even, class_uneven, class_thin) = terms(values), terms(classes)
+    mean = degrees_of_freedom(values, classes)[:, 0] * n / (n - 1)
     variance = 2 * n / (n - 3) * even * class_even + n**2 / (n - 1) * uneven * class_uneven
-    return degrees_of_freedom(values, classes)[:, 0] * n / (n - 1), variance
+    return mean, variance, 4 * n * np.maximum(thin * class_uneven, class_thin * uneven)
 
 
 def cautious_log_p(chi2: Floats, values: Margins, classes: Margins) -> Floats:
     """``log_p``, raised where a sparse table makes large values of χ² commoner than it assumes.
 
-    A sparse table's χ² is referred to the scaled χ² distribution with its true mean and variance.
+    There the χ² distribution is shifted and stretched to have the moments that shuffling gives.
     """
     result = log_p(chi2, degrees_of_freedom(values, classes)[:, 0])
     if values.n_examples > 3 and (sparse := is_sparse(values, classes)).any():
-        mean, variance = shuffled_moments(values, classes)
-        sparse &= (variance > 0) & (mean > 0)
-        scale = variance[sparse] / (2 * mean[sparse])
-        rescaled = log_p(chi2[sparse] / scale, mean[sparse] / scale)
-        result[sparse] = np.maximum(result[sparse], rescaled)
+        moments = shuffled_moments(values, classes)
+        sparse &= (moments[0] > 0) & (moments[1] > 0)
+        mean, variance, skew = (moment[sparse] for moment in moments)
+        # Two moments fit the near tail better, and three the far one: take the larger p.
+        scale = variance / (2 * mean) + np.outer([0, 1], skew / (4 * variance))
+        dof = variance / (2 * scale**2)
+        matched = log_p(np.maximum((chi2[sparse] - mean) / scale + dof, 0), dof)
+        result[sparse] = np.maximum(result[sparse], matched.max(axis=0))
     return result
 
 

@@ -321,6 +321,7 @@ def jobs() -> Iterator[Job]:
     for name, learner, rows, columns, direction in [
         ("least squares", LinearRegression(), 300, 8, "forward"),
         ("least squares", LinearRegression(), 100_000, 6, "backward"),
+        ("least squares", LinearRegression(), 300, 40, "backward"),
         ("tree", tree, 1000, 12, "backward"),
         ("tree", tree, 1000, 30, "forward"),
     ]:

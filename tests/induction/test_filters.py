@@ -113,7 +113,7 @@ def test_noise_is_seldom_selected_however_many_or_sparse_the_attributes(levels, 
         RelevanceSelector().fit(rng.integers(levels, size=(500, 30)), rng.random(500) < share)
         for _ in range(60)
     ]
-    assert sum(s.get_support().any() for s in selectors) <= 9
+    assert sum(s.get_support().any() for s in selectors) <= 6
     assert sum((s.relevance_["log_p"] < np.log(0.05)).any() for s in selectors) > 35
 
 

@@ -24,7 +24,7 @@ def test_moments_against_every_shuffling():
     values, classes = np.array([0, 0, 0, 0, 1, 1, 2]), [0, 0, 0, 1, 1, 1, 2]
     tables = [cross_tabulate(values, np.array(c), 3, 3) for c in set(permutations(classes))]
     every = [chi_square(table)[0] for table in tables]
-    mean, variance = shuffled_moments(*as_cells(tables[0])[1:])
+    mean, variance, _ = shuffled_moments(*as_cells(tables[0])[1:])
     assert (mean[0], variance[0]) == pytest.approx((np.mean(every), np.var(every)))
 
 
