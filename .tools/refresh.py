@@ -14,7 +14,7 @@ METADATA = {
         "formats": "ipynb,py:percent",
         "notebook_metadata_filter": "-jupytext.text_representation.jupytext_version",
     },
-    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
 }
 
 
@@ -34,6 +34,8 @@ def refresh(script: Path) -> None:
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         collapse(cell)
+        # In the order of an .ipynb file, or jupytext takes the two sides to differ.
+        cell.metadata = nbformat.from_dict(dict(sorted(cell.metadata.items())))
     script.write_text(jupytext.writes(notebook, fmt="py:percent"), encoding="utf-8")
     NotebookClient(
         notebook,
@@ -48,6 +50,7 @@ def refresh(script: Path) -> None:
             # A widget's id differs on every run and means nothing without its kernel.
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     nbformat.write(notebook, script.with_suffix(".ipynb"))
+    script.touch()  # jupytext distrusts a .py that is older than its notebook.
 
 
 if __name__ == "__main__":

@@ -84,6 +84,16 @@ def test_the_pair_is_in_step(name):
 
 
 @each_notebook
+def test_jupyterlab_opens_it_whichever_side_is_newer(name):
+    """After a ``git pull`` of new outputs, jupytext demands that the two sides give one text."""
+    texts = [
+        jupytext.writes(jupytext.read(FOLDER / f"{name}{side}"), fmt="py:percent").splitlines()
+        for side in (".py", ".ipynb")
+    ]
+    assert texts[0] == texts[1], "python3 .tools/run.py refresh mends it"
+
+
+@each_notebook
 def test_it_is_stored_as_run_from_top_to_bottom(name):
     counts = [cell.execution_count for cell in cells(name, "code")]
     assert counts == list(range(1, len(counts) + 1))
