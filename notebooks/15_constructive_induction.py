@@ -1,0 +1,811 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 15. Constructive induction
+#
+# A machine has ten warning lights, `a` to `j`. It stops if `a` and `b` are both on, or `c` and `d`,
+# or `e` and `f`. That took one sentence and six tests. Show a decision tree all 1,024 states of the
+# lights, with no noise, and it will learn the rule perfectly. How many tests will it need?
+#
+# The methods of [chapter 13](13_dependence_and_merging.ipynb) made attributes by looking at the
+# data, and [chapter 14](14_subset_search.ipynb) let a learner choose among attributes that already
+# existed. Here the learner's own hypothesis tells us which attributes to *invent*. You need
+# decision trees, projection ([chapter 12](12_attributes_and_bias.ipynb)), and the ways of judging a
+# hypothesis from chapter 14.
+
+# %%
+from collections import Counter
+from itertools import combinations
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from approx_lib import TreeClassifier
+from approx_lib.book import concepts
+from approx_lib.book.data import load
+from approx_lib.book.sliders import explore
+from approx_lib.book.style import BLUE, GREEN, GREY, ORANGE, RED, use_style
+
+use_style()
+
+# %%
+lights = concepts.domain(dict.fromkeys("abcdefghij", [False, True]))
+stops = lights.eval("a & b | c & d | e & f")
+tree = TreeClassifier().fit(lights, stops)
+assert tree.score(lights, stops) == 1
+print(tree.n_leaves_ - 1, "tests")
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the tree, with each test coloured by the pair of lights that it belongs to.
+def draw_node(ax, rules, path, places):
+    below = [r for r in rules if r.conditions[:-1] == path and r.conditions]
+    below.sort(key=lambda rule: rule.conditions[-1].labels)
+    if not below:
+        x, stop = next(places), next(r for r in rules if r.conditions == path).prediction
+        ax.text(x, -len(path), "stop" if stop else "run", ha="center", va="top", size=9)
+        return x
+    ends = [draw_node(ax, rules, rule.conditions, places) for rule in below]
+    x, name = np.mean(ends), below[0].conditions[-1].attribute.name
+    for end, style in zip(ends, (":", "-")):
+        ax.plot([x, end], [-len(path), -len(path) - 1], style, color=GREY, lw=1.3)
+    colour = [BLUE, RED, GREEN]["abcdef".index(name) // 2]
+    box = {"boxstyle": "circle", "facecolor": colour, "linewidth": 0}
+    ax.text(x, -len(path), name, ha="center", va="center", color="white", bbox=box)
+    return x
+
+
+fig, ax = plt.subplots(figsize=(7.4, 3.7))
+draw_node(ax, tree.rules(internal=True), (), iter(range(99)))
+ax.set_title("solid: the light is on; dotted: it is off", pad=14)
+ax.set_axis_off()
+plt.show()
+
+# %% [markdown]
+# Fourteen. There are two ways for the first pair to fail, and after each the tree must ask about
+# the second pair afresh. So the second pair appears twice and the third four times. Each further
+# pair would double the tree again. With a sample in place of the whole domain this is worse than
+# untidy, since every copy has to be learnt separately, from its own share of the examples.
+#
+# But look at it another way. The tree has no word for "`e` and `f`", and by repeating the phrase it
+# is *telling* us that it wants one.
+#
+# ## Reading a hypothesis
+#
+# In **hypothesis-driven** constructive induction we learn a hypothesis first, and analyse it to
+# decide how the attributes should change. It can suggest each of the three operations: removing,
+# adding and replacing.
+#
+# ### Attributes that it ignores
+#
+# A pruned tree keeps only the tests that earn their place. An attribute that it never tests, or
+# that does little for its accuracy, is a candidate for removal.
+
+
+# %%
+def used(tree):
+    return [a for a, share in zip(tree.feature_names_in_, tree.feature_importances_) if share > 0]
+
+
+used(tree)
+
+# %% [markdown]
+# The word *pruned* matters. An unpruned tree will test anything at all to explain a wrong label.
+
+# %%
+some, _, noisy, _ = concepts.split(lights, stops.astype(int), rows=600, wrong=0.03)
+for pruning in (None, "estimate"):
+    print(f"pruning={pruning}:", *used(TreeClassifier(pruning=pruning).fit(some, noisy)))
+
+# %% [markdown]
+# ### Patterns in a tree
+#
+# A **pattern** is a combination of tests that the hypothesis relies on, and its **support** is the
+# number of training examples that it serves. A pattern with enough support becomes a new binary
+# attribute, 1 for the examples that satisfy it and 0 for the rest.
+#
+# Any subtree could be a pattern. The picture shows where the repeated ones are: at the bottom. So
+# we take the tree's *fringe*, the last two tests above each leaf of the positive class. We write a
+# definition as a Python expression, with `&` for "and" and `~` for "not".
+
+
+# %%
+def spell(test):
+    return ("" if test.labels == [True] else "~") + test.attribute.name
+
+
+def conjunction(tests):
+    return "(" + " & ".join(sorted(map(spell, tests))) + ")"
+
+
+# %%
+def fringe(tree):
+    support = Counter()
+    for leaf in tree.rules():
+        if leaf.prediction and len(leaf.conditions) > 1:
+            support[conjunction(leaf.conditions[-2:])] += int(leaf.weight)
+    return support
+
+
+fringe(tree)
+
+# %% [markdown]
+# The three pairs, and nothing else. We can check the first by hand: `a` and `b` are both on in a
+# quarter of the 1,024 states. The second gets a quarter of the 768 that remain.
+#
+# An attribute set is now a list of expressions, and projection evaluates them. Every act of
+# learning starts with a projection, and so does every prediction.
+
+
+# %%
+def project(X, attributes):
+    columns = {name: X[name].to_numpy() for name in X}
+    return pd.DataFrame({a: eval(a, {}, columns) for a in attributes})
+
+
+def learn(attributes, X, y):
+    return TreeClassifier().fit(project(X, attributes), y)
+
+
+# %%
+small = learn([*lights, *fringe(tree)], lights, stops)
+print(small.n_leaves_ - 1, "tests, of", *used(small))
+
+# %% [markdown]
+# ### Patterns in rules
+#
+# A rule says "if these tests all hold, the class is 1". Its conjunction, called a **complex**, is a
+# pattern ready made, and may have any length. Every path of a tree is a rule, though a clumsy one:
+# most of its tests only record how the earlier pairs failed. Let us drop each test that a rule can
+# lose without covering a negative example.
+
+
+# %%
+def shorten(tests, X, y):
+    for test in tests:
+        rest = [other for other in tests if other != test]
+        if rest and y[X.eval(conjunction(rest))].all():
+            tests = rest
+    return conjunction(tests)
+
+
+paths = [leaf.conditions for leaf in tree.rules() if leaf.prediction]
+print("longest path:", conjunction(max(paths, key=len)))
+print(Counter(shorten(path, lights, stops) for path in paths))
+
+# %% [markdown]
+# Seven paths collapse into the same three complexes. The library learns its rules directly, with no
+# tree: it finds a precise rule, sets aside the examples that the rule covers, and repeats.
+#
+# ### Values that are tested together
+#
+# A tree can test whether a label belongs to a set, and a rule can list alternatives in the same
+# way. If some labels always appear together, the hypothesis has no use for the difference between
+# them, and one value can replace them. Here, lamps are lit according to the month and the hour.
+
+# %%
+months = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+times = concepts.domain({"month": months, "hour": range(12, 24), "day": range(3)})
+dusk = dict(zip(months, [16, 16, 18, 18, 21, 21, 21, 21, 18, 18, 16, 16]))
+lamps = TreeClassifier().fit(times, times["hour"] > times["month"].map(dusk))
+
+tests = [test for leaf in lamps.rules() for test in leaf.conditions]
+sets = {frozenset(test.labels) for test in tests if test.attribute.name == "month"}
+answers = {month: tuple(month in labels for labels in sets) for month in months}
+[[m for m in months if answers[m] == answer] for answer in dict.fromkeys(answers.values())]
+
+# %% [markdown]
+# Two months share a group if they give the same answer to every test. The tree has discovered
+# winter, summer, and the months in between. Unlike the merging of chapter 13, which saw one
+# attribute at a time, this grouping was made with the hour in view.
+#
+# ## The KIH algorithm
+#
+# One reading was enough for the lights. Usually the second hypothesis suggests further attributes,
+# built on those that the first suggested, so we alternate learning and transforming. The lecture
+# calls the loop KIH, from the Polish for constructive induction based on hypotheses. Its box was
+# cut short when the notes were converted for the web. What follows is a **reconstruction** from the
+# surrounding text, and the order of the steps inside the loop is our inference.
+#
+# > **KIH**, given a learner $L$, a training set $T$ and an attribute set $\mathbb{A}$:
+# >
+# > 1. Split $T$ into a *primary* set $P$ and a *secondary* set $S = T - P$.
+# > 2. Project $P$ on $\mathbb{A}$, and let $L$ learn a hypothesis $h$ from it.
+# > 3. Measure the error of $h$ on $S$.
+# > 4. Analyse $h$ and $P$, and transform $\mathbb{A}$.
+# > 5. Go back to step 2, unless too many rounds in a row have brought no improvement.
+# > 6. Learn $h$ from all of $T$, projected on $\mathbb{A}$. Return $\mathbb{A}$ and $h$.
+#
+# Why the split? A new attribute is cut to fit the examples that suggested it, so it will always
+# look good on them. Only examples that had no say in its definition can judge it.
+#
+# The loop knows nothing about trees. All that belongs to one kind of hypothesis is in three
+# functions: learning, scoring and transforming. The number of failures that we put up with in step
+# 5 is the **patience**.
+
+
+# %%
+def kih(attributes, learn, score, transform, patience):
+    """Steps 2 to 5. Returns every attribute set, and the score of each but the last."""
+    tried, scores = [attributes], []
+    while not scores or len(scores) - 1 - np.argmin(scores) <= patience:
+        h = learn(tried[-1])
+        scores.append(score(h, tried[-1]))
+        tried.append(transform(h, tried[-1]))
+    return tried, scores
+
+
+# %%
+def error(tree, X, y):
+    return np.mean(tree.predict(project(X, tree.feature_names_in_)) != y)
+
+
+def transform(tree, attributes):
+    frequent = [pattern for pattern, support in fringe(tree).most_common() if support >= 5]
+    return list(dict.fromkeys(used(tree) + frequent))
+
+
+def search(X, y, patience):
+    P, S = (X[:500], y[:500]), (X[500:], y[500:])
+    return kih(list(X), lambda A: learn(A, *P), lambda h, A: error(h, *S), transform, patience)
+
+
+# %% [markdown]
+# We need a harder problem. In the **multiplexer**, three address bits `a0`, `a1`, `a2` spell a
+# number from 0 to 7, and the class is the data bit `d0` to `d7` with that number. It has eight
+# rules of four tests each. Trees find it hard because no address bit says anything about the class
+# by itself, so they start with the data bits. We take 750 of the 2,048 examples, 500 for $P$ and
+# 250 for $S$, and flip 5% of their labels. The other examples stay clean, to measure the true
+# error.
+
+# %%
+bits, addressed = concepts.multiplexer()
+bits = bits.astype(bool)
+X, X_test, y, y_test = concepts.split(bits, addressed, rows=750, wrong=0.05, seed=4)
+
+tried, scores = search(X, y, patience=6)
+leaves = [learn(attributes, X[:500], y[:500]).n_leaves_ for attributes in tried[:-1]]
+pd.DataFrame({"error on S": scores, "leaves": leaves}).T.astype(object).map("{:g}".format)
+
+# %% [markdown]
+# ### When to stop
+#
+# The simplest rule stops at the first round that is no better than the one before: patience 0. Look
+# at the first two errors in the table. Which attribute set would that rule leave us with? Decide,
+# then move the slider.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the rounds that a given patience allows.
+def draw(patience):
+    seen = search(X, y, patience)[1]
+    fig, ax = plt.subplots(figsize=(7, 3.3))
+    ax.plot(scores, "o:", color=GREY, lw=1.2, label="rounds never reached")
+    ax.plot(seen, "o-", color=BLUE, label="rounds that were run")
+    ax.plot(np.argmin(seen), min(seen), "*", color=ORANGE, ms=17, label="the best of them")
+    ax.set(xlabel="round", ylabel="error on $S$", ylim=(0, 0.18), title=f"patience {patience}")
+    ax.legend()
+    return fig
+
+
+explore(draw, patience=(range(5), 2))
+
+# %%
+assert scores[1] > scores[0] and np.argmin(scores) == 4 and scores[4] < scores[0] / 3
+assert [int(np.argmin(search(X, y, patience)[1])) for patience in (0, 1)] == [0, 4]
+
+# %% [markdown]
+# The first transformation makes things worse, so with no patience we would give up at once. But its
+# pairs are the stepping stones to triples and then to whole rules. Allow one failure, and by round
+# 4 the error has fallen to less than a third, about the level of the wrong labels.
+#
+# ### The last attribute set is not the best
+#
+# Patience has a price, which step 6 overlooks. The loop ends only after a run of failures, and it
+# then returns the set that those failures led to, transformed once more and never scored. With
+# patience 1 and errors of 0.10, 0.20 and 0.30, it hands back a set three transformations past the
+# best.
+#
+# The fringe hides the fault, since it soon runs out of things to add. Removal does not. Go back to
+# the warning lights, with 10% wrong labels, and let each round remove the light that the tree needs
+# least.
+
+
+# %%
+def remove_weakest(tree, attributes):
+    return [a for k, a in enumerate(attributes) if k != tree.feature_importances_.argmin()]
+
+
+T, unseen, y_T, y_unseen = concepts.split(lights, stops.astype(int), rows=450, wrong=0.1, seed=11)
+P, S = (T[:300], y_T[:300]), (T[300:], y_T[300:])
+met, errors = kih(list(T), lambda A: learn(A, *P), lambda h, A: error(h, *S), remove_weakest, 2)
+
+# %% tags=["erratum-kih-returns-the-last-set"]
+true_errors = [error(learn(A, T, y_T), unseen, y_unseen) for A in met]
+for name, k in {"original": 0, "last": -1, "best": np.argmin(errors)}.items():
+    print(f"{name:8} true error {true_errors[k]:.3f} with", *met[k])
+assert met[np.argmin(errors)] == list("abcdef")
+assert true_errors[-1] > true_errors[0] > true_errors[np.argmin(errors)]
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the score of each round, and the true error if step 6 used its attributes.
+fig, ax = plt.subplots(figsize=(7, 3.3))
+ax.plot(errors, "o-", color=BLUE, label="error on $S$, wrong labels included")
+ax.plot(true_errors, "o-", color=GREY, label="true error after step 6")
+best, last = np.argmin(errors), len(met) - 1
+ax.plot(best, true_errors[best], "*", color=ORANGE, ms=17, label="the best set")
+ax.plot(last, true_errors[last], "X", color=RED, ms=13, label="the set returned")
+ax.set_xticks(range(len(met)), map(len, met))
+ax.set(xlabel="attributes left", ylabel="error")
+ax.legend()
+plt.show()
+
+# %% [markdown]
+# The search passes through exactly the six lights that matter, and then returns a set that is far
+# worse than the one it started with. The repair is to **restore the best-scoring set before
+# step 6**.
+#
+# The library's `ConstructiveClassifier` is this loop, repaired. Its transformations are called
+# **operators**: functions that are shown the situation and propose attribute sets. If we hand it
+# our fringe as an operator, and our $P$ and $S$, it should retrace our rounds. It makes one further
+# economy: before step 6 it drops the attributes that the best hypothesis did not use.
+
+# %%
+from approx_lib import ConstructiveClassifier
+from approx_lib.induction.expressions import All
+
+
+def add_fringe(situation):
+    support, hypothesis = Counter(), situation.hypothesis
+    for leaf, path in zip(hypothesis.tree.rules(), hypothesis.paths):
+        if leaf.prediction and len(path) > 1:
+            support[All(tuple(sorted(path[-2:], key=str)))] += leaf.weight
+    yield [*situation.attributes, *(p for p, count in support.most_common() if count >= 5)]
+
+
+# %% tags=["check-KIH"]
+P_and_S = [(np.arange(500), np.arange(500, 750))]
+lecture = {"criterion": "error", "cv": P_and_S, "margin": 0, "rollback": False, "n_candidates": 1}
+model = ConstructiveClassifier(operators=[add_fringe, "remove"], patience=2, **lecture).fit(X, y)
+
+tried, errors = search(X, y, patience=2)
+best = used(learn(tried[np.argmin(errors)], X[:500], y[:500]))
+final = learn(best, X, y)
+assert np.allclose(model.history_["score"], errors) and model.best_round_ == np.argmin(errors)
+assert (model.predict(bits) == final.predict(project(bits, final.feature_names_in_))).all()
+
+# %% [markdown]
+# ### Any learner will do
+#
+# The learner need not even be supervised. Here are four clusters in two attributes, hidden by eight
+# attributes of noise. The learner is $k$-means, whose hypothesis is four centres. We score it by
+# the *silhouette* on $S$, which is near 1 when points lie much closer to their own cluster than to
+# the next. To transform, we remove the attribute in which the centres differ least.
+
+# %%
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+
+rng = np.random.default_rng(0)
+points = rng.normal(size=(450, 10))
+points[:, :2] = rng.choice([-1, 1], size=(450, 2)) + 0.25 * points[:, :2]
+
+# %%
+tried, misfit = kih(
+    np.arange(10),
+    learn=lambda A: KMeans(4, n_init=10, random_state=0).fit(points[:300, A]),
+    score=lambda h, A: -silhouette_score(points[300:, A], h.predict(points[300:, A])),
+    transform=lambda h, A: np.delete(A, h.cluster_centers_.std(axis=0).argmin()),
+    patience=0,
+)
+for k in (0, np.argmin(misfit)):
+    print(f"attributes {tried[k]}: silhouette {-misfit[k]:.2f}")
+assert list(tried[np.argmin(misfit)]) == [0, 1]
+
+# %% [markdown]
+# The very same `kih` found the two attributes that hold the clusters, with no classes at
+# all.
+#
+# ## Steering the search
+#
+# So far each round had a single proposal, which we followed wherever it led. Think instead of all
+# possible attribute sets as places, and of each operator (remove this attribute, add that
+# conjunction) as a step from one place to another. There are far too many places to visit. So we
+# search **greedily**: take the step that looks best, and go on while results improve.
+#
+# ### Rank cheaply, verify by learning
+#
+# Even the steps from one place are many, and to learn a hypothesis for each would be slow. So a
+# step is judged twice. A cheap measure *ranks* all the steps, and only the leaders are *verified*
+# by learning again.
+#
+# Take the first MONK's problem, where a robot is positive if `a1` equals `a2`, or `a5` is 1. We
+# list every conjunction of two tests and every equality of two attributes. These proposals come
+# from the data and not from a tree, but a hypothesis has the last word: the two kinds of
+# constructive induction work together. The cheap measure is the $\chi^2$ of chapter 12.
+
+# %%
+robots, positive = concepts.monks(1)
+P, S, y_P, y_S = concepts.split(robots.astype(int), positive, rows=80)
+single = [(a, value) for a in P for value in sorted(set(P[a]))]
+steps = [f"({a} == {u}) & ({b} == {v})" for (a, u), (b, v) in combinations(single, 2) if a != b]
+steps += [f"{a} == {b}" for a, b in combinations(P, 2)]
+
+# %%
+from approx_lib import relevance
+
+judged = relevance(project(P, steps), y_P)[["chi2"]]
+judged["error on S"] = [error(learn([*P, step], P, y_P), S, y_S) for step in judged.index]
+baseline = error(learn(list(P), P, y_P), S, y_S)
+print(f"{len(steps)} steps; with none of them the error is {baseline:.3f}")
+judged.sort_values("chi2", ascending=False, kind="stable").head(3)
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the cheap rank against the verified error.
+fig, ax = plt.subplots(figsize=(7, 3.4))
+ax.plot(judged["chi2"], judged["error on S"], "o", color=BLUE, alpha=0.55)
+ax.axhline(baseline, color=GREY, ls="--", lw=1.2, label="no new attribute")
+winner = judged["chi2"].idxmax()
+ax.annotate(winner, judged.loc[winner], (-8, 6), textcoords="offset points", ha="right")
+ax.set(xlabel=r"cheap: $\chi^2$ on $P$", ylabel="verified: error on $S$")
+ax.legend(loc="center right")
+plt.show()
+assert winner == "a1 == a2" and judged["error on S"][winner] == 0
+
+# %% [markdown]
+# We verified every step here, to see what ranking alone would miss. Among the crowd it says little:
+# steps of the same rank may help greatly or not at all. But it puts the true equality far in front,
+# so verifying a handful would have been enough.
+#
+# Each kind of step has its own cheap measure. Removal starts with the least relevant attribute.
+# Merging starts with the attribute that has most values, where there is most to gain.
+
+# %%
+print("remove first:", relevance(P, y_P)["log_p"].idxmax())
+print("merge first: ", P.nunique().idxmax())
+assert relevance(P, y_P)["log_p"].idxmax() == "a2"
+
+# %% [markdown]
+# ### Taking a step back
+#
+# A cheap measure can be badly wrong: it has just told us to remove `a2`, which is half of the
+# equality but says nothing about the class by itself. With a larger sample, on which the tree can
+# manage without help, let us remove attributes in order of relevance and verify each removal. When
+# one makes the hypothesis worse, we undo it and try the next. This is called **rollback**. The
+# lecture recommends it, although its box has no such step.
+
+# %%
+P, S, y_P, y_S = concepts.split(robots.astype(int), positive, rows=330)
+kept = list(P)
+for attribute in relevance(P, y_P)["log_p"].sort_values(ascending=False).index:
+    fewer = [a for a in kept if a != attribute]
+    before, after = (error(learn(A, P, y_P), S, y_S) for A in (kept, fewer))
+    kept = fewer if after <= before else kept
+    print(f"without {attribute}, error {after:.3f}:", "done" if kept is fewer else "rolled back")
+assert kept == ["a1", "a2", "a5"]
+
+# %% [markdown]
+# ### Where greed fails
+#
+# A greedy search needs a slope to climb. Suppose that the class is the *parity* of six bits among
+# sixteen: whether an odd number of them are 1. Three equalities would be a great help, but any one
+# or two of them say nothing whatever. The search never takes the first step. The remedy is an
+# operator with a longer stride, here one that looks for whole parities.
+
+# %%
+X_bits, X_rest, y_bits, y_rest = concepts.split(*concepts.parity(6, 16), rows=400, wrong=0.05)
+for operators in (["equality", "patterns"], ["parity"]):
+    model = ConstructiveClassifier(operators=operators).fit(X_bits, y_bits)
+    print(f"accuracy {model.score(X_rest[:5000], y_rest[:5000]):.2f}", model.definitions_)
+
+# %% [markdown]
+# ### Counting everything in bits
+#
+# To compare two attribute sets we should weigh the accuracy of the hypothesis, its size, the number
+# of attributes, and the size of their definitions. Description length does all four in one number.
+# It also needs no secondary set, which matters when a hundred examples are all we have. A
+# definition picked from a million candidates takes about 20 bits to name, and must save more than
+# that.
+#
+# This is the library's default. Consider the 958 boards on which a game of tic-tac-toe can end,
+# where the class is whether x has won. We give the search 670 of them, and one kind of operator at
+# a time.
+
+# %%
+boards, X_rest, x_won, y_rest = concepts.split(*concepts.tic_tac_toe(), rows=670)
+offers = {"no new attribute": ["remove"], "a count": ["count"], "rules": ["rules"]}
+models = {k: ConstructiveClassifier(operators=v).fit(boards, x_won) for k, v in offers.items()}
+rounds = pd.DataFrame({k: m.history_.loc[m.best_round_] for k, m in models.items()}).T
+rounds = rounds[["score", "leaves", "complexity", "training_error"]].infer_objects()
+rounds.round({"score": 0}).rename(columns={"score": "bits"})
+
+# %%
+print(*models["a count"].definitions_)
+
+# %% [markdown]
+# The count is a surprise: it is the number of blank squares. The winner moves last, so an even
+# number of blanks means that x made the last move. It fails only on full boards, some of which are
+# draws. The rules need more tests in all (`complexity` counts those in the tree and in the
+# definitions), but they make no mistakes, and they are so alike that they are cheap to describe.
+# With all its operators on, the search chooses them.
+
+# %%
+model = ConstructiveClassifier().fit(boards, x_won)
+[wins] = model.attributes_
+assert rounds["score"].is_monotonic_decreasing and len(wins.operands) == 8
+print(f"{len(wins.operands)} rules, such as {min(map(str, wins.operands))}")
+print(f"accuracy on the other {len(X_rest)} boards: {model.score(X_rest, y_rest):.3f}")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the complex of each rule, drawn on a board.
+fig, axes = plt.subplots(1, 8, figsize=(7.4, 1.3))
+for ax, rule in zip(axes, sorted(wins.operands, key=str)):
+    for edge in (0.5, 1.5):
+        ax.plot([[edge, -0.5], [edge, 2.5]], [[-0.5, edge], [2.5, edge]], color=GREY, lw=1)
+    for test in rule.operands:
+        row, column = divmod(concepts.SQUARES.index(str(test.operand)), 3)
+        assert str(test).endswith("== 'x'")
+        ax.plot(column, 2 - row, "x", color=BLUE, ms=9, mew=2.5)
+    ax.set(aspect=1, xlim=(-0.8, 2.8))
+    ax.set_axis_off()
+plt.show()
+
+# %% [markdown]
+# Nobody told it what a line is, or that the nine attributes form a grid.
+#
+# ## The classic concepts
+#
+# Besides the operators that read trees and rules, the library has some that read the data:
+# equalities, counts of tests (for concepts such as "at least 3 of these 7"), parities, merged
+# Cartesian products and arithmetic. Here is one set of defaults on six problems, beside a plain
+# tree and scikit-learn's boosted trees. Each sample has 5% of its labels wrong.
+
+# %%
+problems = {
+    "MONK's 1": (concepts.monks(1), 124),
+    "MONK's 2": (concepts.monks(2), 169),
+    "MONK's 3": (concepts.monks(3), 122),
+    "tic-tac-toe": (concepts.tic_tac_toe(), 670),
+    "multiplexer": (concepts.multiplexer(), 500),
+    "parity of 4": (concepts.parity(), 1000),
+}
+
+# %%
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+learners = {"tree": TreeClassifier(), "boosting": HistGradientBoostingClassifier()}
+learners["construction"] = ConstructiveClassifier()
+accuracy, found = pd.DataFrame(columns=list(learners)), {}
+for name, (problem, rows) in problems.items():
+    X, X_test, y, y_test = concepts.split(*problem, rows, wrong=0.05)
+    accuracy.loc[name] = [h.fit(X, y).score(X_test, y_test) for h in learners.values()]
+    found[name] = learners["construction"].definitions_
+{name: found[name] for name in ("MONK's 1", "MONK's 2", "MONK's 3", "parity of 4")}
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: accuracy on the examples not used for training.
+fig, ax = plt.subplots(figsize=(7, 3.3))
+ax.hlines(accuracy.index, accuracy.min(axis=1), accuracy.max(axis=1), color=GREY, lw=1)
+for name, colour, marker in zip(accuracy, (GREY, ORANGE, BLUE), "sDo"):
+    ax.plot(accuracy[name], accuracy.index, marker, color=colour, ms=8, label=name)
+ax.set(xlabel="test accuracy", ylim=(5.5, -0.5))
+fig.legend(loc="outside upper center", ncols=3)
+plt.show()
+assert (accuracy["construction"].drop("MONK's 3") == 1).all()
+assert accuracy.loc["MONK's 3"].idxmin() == "construction" and not found["MONK's 3"]
+
+# %% [markdown]
+# Boosting adds up a hundred trees and explains nothing. Construction returns a line that you can
+# read, and where that line is the true concept, no error is left. In MONK's 3 two plain tests do,
+# and it builds nothing. It misses a rare exception, `a5 = 3 and a4 = 1`, which changes the class of
+# 12 robots in 432. In so small a sample the exception does not pay for its bits. The other two
+# learners are less strict, and this time they are rewarded for it.
+#
+# ## Who leaves the company?
+#
+# Few tables hide so tidy a rule. The table `attrition`, from the R package modeldata, is a
+# fictional record made by IBM: 1,470 employees, and whether each one left.
+
+# %%
+from sklearn.model_selection import train_test_split
+
+staff = load("modeldata", "attrition")
+X, X_test, y, y_test = train_test_split(
+    staff.drop(columns="Attrition"), staff["Attrition"], test_size=0.3, random_state=0
+)
+model = ConstructiveClassifier().fit(X, y)
+plain = TreeClassifier().fit(X, y)
+print(f"always 'No':  {np.mean(y_test == 'No'):.3f}")
+print(f"plain tree:   {plain.score(X_test, y_test):.3f} with {plain.n_leaves_} leaves")
+print(f"construction: {model.score(X_test, y_test):.3f} with {model.estimator_.n_leaves_} leaves")
+
+# %%
+checklist = max(model.attributes_, key=lambda attribute: attribute.size)
+print(*checklist.operands, sep="\n")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the history of the search, and what the new attribute says about unseen employees.
+fig, (left, right) = plt.subplots(1, 2, figsize=(7.6, 3.3))
+history = model.history_
+left.plot(history["score"], "o-", color=BLUE)
+left.plot(model.best_round_, history["score"][model.best_round_], "*", color=ORANGE, ms=17)
+left.set_xticks(history.index, history["operator"], rotation=40, ha="right")
+left.set(ylabel="bits", title="the leading proposal of each round")
+ticks = model.transform(X_test)[str(checklist)]
+shares = (y_test == "Yes").groupby(ticks.clip(*ticks.quantile([0.03, 0.97]).round())).mean()
+right.bar(shares.index, shares, color=BLUE)
+right.set(xlabel="tests that hold (rare extremes pooled)", ylabel="share who left")
+right.set(title="on the test set", xticks=shares.index)
+plt.show()
+assert model.score(X_test, y_test) > plain.score(X_test, y_test)
+assert model.attributes_ == (checklist,) and list(history["improved"]) == [True, True, False, False]
+assert 32 < history["score"][0] - history["score"][1] < 38
+
+# %% [markdown]
+# On the left is `history_`: one count saves some 35 bits, and the next two rounds find nothing
+# better. The search has written a checklist, and the tree only asks how many boxes are ticked. Many
+# weak signs that add up are just what a tree is worst at, since it can consult only a few on the
+# way to any leaf. The count consults them all. `transform`, used for the right-hand panel, is the
+# projection: it gives the chosen attributes to any other learner.
+#
+# A search this eager must also be able to find nothing. Shuffle the classes, and no definition
+# saves as many bits as it costs.
+
+# %%
+shuffled = ConstructiveClassifier().fit(X, rng.permutation(y))
+assert shuffled.attributes_ == ()
+print(shuffled)
+
+# %% [markdown]
+# ## Back to function approximation
+#
+# Nothing in KIH needs the target to be a class. `ConstructiveRegressor` runs it around the model
+# tree of [chapter 10](10_growing_model_trees.ipynb), and so joins the two halves of this book. A
+# model tree has a weakness of its own. Its tests and its linear models take attributes one at a
+# time, so it can follow a product only piece by piece. Friedman's first function has one:
+#
+# $$
+# f(x) = 10 \sin(\pi x_1 x_2) + 20 (x_3 - 0.5)^2 + 10 x_4 + 5 x_5 .
+# $$
+#
+# Five more attributes are irrelevant, and we add noise with a standard deviation of 1. The
+# proposals are products, ratios, sums and differences, and they are verified by cross-validation.
+
+# %%
+from approx_lib import ConstructiveRegressor, ModelTreeRegressor
+
+X, y = concepts.friedman(1, rows=1000, noise=1.0)
+X_test, f_test = concepts.friedman(1, rows=2000, seed=1)
+regressors = {"plain": ModelTreeRegressor(), "constructive": ConstructiveRegressor()}
+rmse = {
+    k: np.mean((f_test - h.fit(X, y).predict(X_test)) ** 2) ** 0.5 for k, h in regressors.items()
+}
+print(*(f"{name}: RMSE {value:.2f}" for name, value in rmse.items()), sep="\n")
+print(regressors["constructive"].definitions_)
+assert regressors["constructive"].definitions_ == ["x1 * x2"]
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: each hypothesis over x1 and x2, with the other attributes at one half.
+side = np.linspace(0, 1, 120)
+grid = concepts.domain({"x2": side, "x1": side}).reindex(columns=X.columns, fill_value=0.5)
+surfaces = {"target": 10 * np.sin(np.pi * grid["x1"] * grid["x2"]).to_numpy() + 7.5}
+surfaces |= {name: h.predict(grid) for name, h in regressors.items()}
+fig, axes = plt.subplots(1, 3, figsize=(7.6, 2.8), sharey=True)
+for ax, (name, surface) in zip(axes, surfaces.items()):
+    ax.contourf(side, side, surface.reshape(120, 120), np.arange(7.5, 18), extend="both")
+    ax.set(title=name, xlabel="$x_1$", aspect=1, xticks=[0, 1], yticks=[0, 1])
+axes[0].set_ylabel("$x_2$")
+plt.show()
+assert rmse["constructive"] < 0.75 * rmse["plain"]
+
+# %% [markdown]
+# The plain tree lays flat tiles over a curved ridge. Given $x_1 x_2$, its cuts and its contours
+# follow the hyperbolas, and its error falls by more than a quarter. This is the expanded
+# representation of [chapter 5](05_expanded_representations.ipynb) again, except that the one useful
+# feature was found, not drawn at random with hundreds of useless ones.
+#
+# ## When to construct, and when not
+#
+# Use construction when you suspect that attributes act together, and when you want to *read* the
+# result. A fit learns dozens or hundreds of trees, so expect seconds where one tree takes
+# milliseconds.
+#
+# It finds only what its operators can say. If you know a useful attribute, do not wait for it to be
+# discovered: pass it in, as in `attributes={"bmi": "weight / height**2"}`, and it will stay if it
+# helps. Ratios and products assume that zero means "none", and equalities that two columns share
+# their labels. And the score that guided the search flatters the result, so keep a test set that
+# the search never saw. If all you want is the lowest error on a large table, try the ensemble of
+# [chapter 11](11_pruning_and_ensembles.ipynb) first.
+#
+# ## Recap
+#
+# - A hypothesis shows which attributes it does not need, which combinations it keeps repeating, and
+#   which values it never tells apart.
+# - KIH alternates learning and transforming, around any learner, and finally learns from all the
+#   examples. It needs some patience, and must return the best attribute set, not the last.
+# - Operators are ranked cheaply, verified by learning, and rolled back if they do not help.
+#   Greedy search can miss what takes several steps to pay.
+# - Description length weighs errors, hypothesis and definitions together, and keeps a wide search
+#   from finding patterns in noise.
+#
+# ## Exercises
+#
+# **1.** The machine gets a fourth pair of lights, and stops if `g` and `h` are both on, too. How
+# many tests does an unpruned tree need now? And for $k$ pairs? Check with all five pairs of
+# `lights`, and count the tests that remain once the fringe has been added.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 1
+# A pair takes two tests and fails in two ways, each followed by a tree for the other pairs. So
+# t(k) = 2 + 2 t(k - 1) with t(0) = 0, which is 2^(k + 1) - 2. With the fringe, k tests will do.
+pairs = ["a & b", "c & d", "e & f", "g & h", "i & j"]
+for k in (4, 5):
+    concept = lights.eval(" | ".join(pairs[:k]))
+    big = TreeClassifier(pruning=None).fit(lights, concept)
+    assert big.n_leaves_ - 1 == 2 ** (k + 1) - 2
+    assert learn([*lights, *fringe(big)], lights, concept).n_leaves_ - 1 == k
+
+# %% [markdown]
+# **2.** What breaks if the secondary set is the primary set? Give the first 500 rows of
+# `lights.sample(frac=1, random_state=0)` random classes. Run `kih` on them with `transform` and
+# patience 2, learning and scoring on those same rows. Compare the best score with the error that
+# any hypothesis must have on new examples.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 2
+# The classes are coin tosses, so the true error is 0.5 whatever we do. The score is far below
+# that, and the search reports further progress as it builds attributes that fit the tosses.
+rows, tosses = lights.sample(frac=1, random_state=0)[:500], rng.random(500) < 0.5
+_, flattered = kih(
+    list(rows), lambda A: learn(A, rows, tosses), lambda h, A: error(h, rows, tosses), transform, 2
+)
+assert min(flattered) < flattered[0] < 0.3
+
+# %% [markdown]
+# **3.** A shop is shut on two days of each week. You have the numbers of 200 days, 0 to 199, and
+# the shop was shut when the number leaves 5 or 6 on division by 7. Does `ConstructiveClassifier`
+# predict the next 200 days? Offer it the remainders on division by 2 to 9 as known `attributes`,
+# and see which it keeps.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 3
+# No operator can say "remainder", and all later days fall into one leaf, so at best 5 in 7 are
+# right. Of the eight known attributes only one saves any bits.
+days = pd.DataFrame({"day": range(400)})
+shut = days["day"] % 7 >= 5
+assert ConstructiveClassifier().fit(days[:200], shut[:200]).score(days[200:], shut[200:]) < 0.72
+remainders = {f"mod_{k}": f"day % {k}" for k in range(2, 10)}
+informed = ConstructiveClassifier(attributes=remainders).fit(days[:200], shut[:200])
+assert informed.definitions_ == ["mod_7 = day % 7"]
+assert informed.score(days[200:], shut[200:]) == 1
+
+# %% [markdown]
+# **4.** Friedman's second function is $\sqrt{x_1^2 + (x_2 x_3 - 1 / (x_2 x_4))^2}$, where $x_1$ is
+# below 100, $x_2$ lies between 125 and 1,760, $x_3$ between 0 and 1, and $x_4$ between 1 and 11.
+# Which single new attribute should help most, and about how many leaves will the tree then need?
+# Check on `concepts.friedman(2, rows=1000, noise=125)`.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 4
+# The fraction is below 0.01, and x2 x3 is mostly far larger than x1, so f is nearly x2 x3 itself.
+# That is linear in the new attribute: under this much noise, one leaf is enough.
+circuit = ConstructiveRegressor().fit(*concepts.friedman(2, rows=1000, noise=125))
+assert circuit.definitions_ == ["x2 * x3"]
+assert circuit.estimator_.n_leaves_ == 1
+
+# %% [markdown]
+# Next: [16. A case study](16_case_study.ipynb)
