@@ -38,12 +38,13 @@ def subset(examples: Examples, rows: np.ndarray) -> Examples:
     return examples._replace(values=values, targets=targets, weights=weights)
 
 
-def least_leaf(min_samples_leaf: float | str, examples: Examples) -> float:
-    """The parameter as a number. "auto" is 12 to 20, or less where that would forbid all tests."""
+def least_leaf(min_samples_leaf: float | str, examples: Examples, usual: int = 1) -> float:
+    """The parameter as a number; "auto" is ``usual``, more in large tables, less in tiny ones."""
     check_number("min_samples_leaf", min_samples_leaf, 0, above=True, also=["auto"])
     count = examples.weights.sum()
-    automatic = round(min(max(np.sqrt(count) / 3, 12), 20, max(count / 10, 3)))
-    return float(automatic if min_samples_leaf == "auto" else min_samples_leaf)
+    automatic = round(min(max(np.sqrt(count) / 3, usual), 20, max(count / 10, 3)))
+    least = float(automatic if min_samples_leaf == "auto" else min_samples_leaf)
+    return least if least > 1 else float(examples.weights.min())  # One row, however light.
 
 
 def draw_seed(random_state: Any) -> int:

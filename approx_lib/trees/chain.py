@@ -7,7 +7,7 @@ from approx_lib.core.jit import Ints, frozen
 from approx_lib.trees.base import subset
 from approx_lib.trees.grow import place_thresholds
 from approx_lib.trees.learner import Forest, Learner
-from approx_lib.trees.models import evaluate, subtract_from_targets
+from approx_lib.trees.models import HIGH, LOW, evaluate, subtract_from_targets
 from approx_lib.trees.nodes import Tree, join
 from approx_lib.trees.prune import estimated_squared_errors, prune
 from approx_lib.trees.split import Settings
@@ -16,9 +16,9 @@ from approx_lib.trees.workspace import RESIDUAL, WEIGHT
 BINS = 16
 TERMS = 6
 """Each tree corrects this many slopes, drawn at random with a liking for the trend's strongest."""
-FIRST_STEP = 0.5
+FIRST_STEP = 0.4
 """The share of the trend that a chain starts from. The trees decide how far to follow it."""
-TAIL = 3.0
+TAIL = 3.5
 """Features stop at this many deviations from their mean, if the trend errs less that way."""
 MARGIN = 0.1
 """Otherwise they stop this fraction of their range beyond it."""
@@ -39,6 +39,7 @@ class Chain:
         self.chances = np.sqrt(np.abs(stump.models[0, self.learner.terms]).round(6) + 0.01)
         self.check_features = self.learner.features.of(self.check.values)
         self.check_trend, targets = self.check_features[:, -1].copy(), self.check.targets.copy()
+        stump.models[0, [LOW, HIGH]] = examples.targets.min(), examples.targets.max()
         self._add(stump, FIRST_STEP)
         self.trend_errors = targets + (self.check.targets - targets) / FIRST_STEP
 

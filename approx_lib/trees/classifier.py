@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin
 from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints, kernel
-from approx_lib.trees.base import SingleTree, as_shares
+from approx_lib.trees.base import SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
 from approx_lib.trees.grow import Grower, place_thresholds
 from approx_lib.trees.prune import estimated_mistakes, prune
@@ -141,7 +141,7 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         self.classes_ = examples.classes
         settings = Settings(
             CRITERIA[self.criterion],
-            float(self.min_samples_leaf),
+            least_leaf(self.min_samples_leaf, examples),
             equality_only=self.nominal_tests == "equality",
             **self._limits(),
         )

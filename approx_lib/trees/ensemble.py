@@ -23,8 +23,9 @@ FOLDS = 6
 MANY_ROWS, MOST_HELD_OUT = 200_000, 100_000
 """From this size on, two chains learn from a half each, and are checked on part of the other."""
 COLUMN_SHARE, LEAST_COLUMNS = 0.5, 3
-WAIT, TOLERANCE = 5, 0.002
-"""Boosting stops when so many rounds have not cut the held-out error by this fraction."""
+WAIT, TOLERANCE = 4, 0.002
+"""Boosting stops when so many rounds have not cut the held-out error by this fraction, nor by
+as much as three examples contribute."""
 OVERSHOOT = 1.6
 """The mean of the chains overfits later than one does, so it keeps up to this many times the
 rounds that were best for single chains."""
@@ -54,7 +55,8 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
     learning_rate : float, default=0.3
         The fraction of each tree's prediction that is added.
     max_rounds : int, default=300
-    max_depth : int, default=6
+    max_depth : int or "auto", default="auto"
+        "auto" rises from 3, below 256 examples, to 7.
     min_samples_leaf : float or "auto", default="auto"
         The least number of examples in a leaf; "auto" rises from 3 to 20 with the table's size.
     random_state : int, RandomState or None, default=0
@@ -85,7 +87,7 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         self,
         learning_rate: float = 0.3,
         max_rounds: int = 300,
-        max_depth: int = 6,
+        max_depth: int | str = "auto",
         min_samples_leaf: float | str = "auto",
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -112,10 +114,11 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         settings, chains = self._settings(examples), self._start_chains(examples)
         errors = [sum(chain.error for chain in chains)]
         extend = methodcaller("extend", settings, self.learning_rate)
+        tolerance = min(max(TOLERANCE, 3 / examples.weights.sum()), 0.05)
         for _ in progress(range(self.max_rounds), self.verbose, "rounds"):
             map_threads(extend, chains, self.n_jobs)
             errors.append(sum(chain.error for chain in chains))
-            if min(errors[-WAIT:]) >= min(errors[:-WAIT], default=np.inf) * (1 - TOLERANCE) - 1e-9:
+            if min(errors[-WAIT:]) >= min(errors[:-WAIT], default=np.inf) * (1 - tolerance) - 1e-9:
                 break
         best = np.argmax(np.array(errors) <= min(errors) * (1 + 1e-6) + 1e-9)
         self.n_rounds_ = min(int(OVERSHOOT * best), len(errors) - 1)
@@ -144,10 +147,12 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
     def _settings(self, examples: Examples) -> Settings:
         check_number("learning_rate", self.learning_rate, 0, 1, above=True)
         check_number("max_rounds", self.max_rounds, 0, integer=True)
-        check_number("max_depth", self.max_depth, 0, integer=True)
+        check_number("max_depth", self.max_depth, 0, integer=True, also=["auto"])
         share = max(COLUMN_SHARE, LEAST_COLUMNS / examples.values.shape[1])
-        leaf = least_leaf(self.min_samples_leaf, examples)
-        return Settings(LINES, leaf, int(self.max_depth), BINS, column_share=share)
+        leaf = least_leaf(self.min_samples_leaf, examples, 6)
+        automatic = min(max(int(np.log2(examples.weights.sum() / 16 + 1e-6)), 3), 7)
+        depth = automatic if self.max_depth == "auto" else int(self.max_depth)
+        return Settings(LINES, leaf, depth, BINS, column_share=share)
 
     def _start_chains(self, examples: Examples) -> list[Chain]:
         seed = draw_seed(self.random_state)

@@ -9,12 +9,12 @@ from approx_lib.core.jit import Floats, Ints, frozen, kernel
 from approx_lib.core.normal_equations import factorize, solve_factorized
 from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks
+from approx_lib.trees.screen import screen
 from approx_lib.trees.workspace import TARGET, WEIGHT, Workspace
 
 NUMBER, INDICATOR = -1, -2
 """The offsets of an attribute that needs no table of effects: it is ordered, or has two labels."""
 MAX_SWEEPS = 30
-MAX_TERMS = 200
 FAR = 1e100
 """No feature goes beyond this, so that a sum of terms is always finite."""
 
@@ -97,14 +97,6 @@ def learn_features(examples: Examples, work: Workspace, shrink: bool) -> Feature
     return features
 
 
-def strongest(work: Workspace, among: Ints) -> Ints:
-    """At most ``MAX_TERMS`` of the features ``among``: those most correlated with the target."""
-    if len(among) <= MAX_TERMS:
-        return among
-    products = (work.columns @ (work.columns[TARGET] * work.columns[WEIGHT]))[among]
-    return np.sort(among[np.argsort(-np.abs(products).round(6), kind="stable")[:MAX_TERMS]])
-
-
 def _learn_effects(
     work: Workspace, features: Features, tables: dict[int, Floats], shrink: bool
 ) -> None:
@@ -127,7 +119,7 @@ def _learn_effects(
 def _backfit(work: Workspace, numbers: Ints, tables: dict[int, Floats], shrink: bool) -> Floats:
     """Fit an additive model, by turns its slopes and each table. Returns its residuals."""
     columns, weights = work.columns, work.columns[WEIGHT]
-    numbers = strongest(work, numbers)
+    numbers = screen(work, numbers, shrink)
     factor = np.eye(len(numbers)) * shrink
     for a, j in enumerate(numbers):
         factor[a] += (columns @ (columns[j] * weights))[numbers]

@@ -10,11 +10,12 @@ from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks
 from approx_lib.trees.criteria import LINES, N_SUMS
-from approx_lib.trees.features import Features, blank_features, learn_features, strongest
+from approx_lib.trees.features import Features, blank_features, learn_features
 from approx_lib.trees.grow import Grower
 from approx_lib.trees.models import INTERCEPT, TREND, Recipe, evaluate, fit_level
 from approx_lib.trees.moments import make_moments
 from approx_lib.trees.nodes import Tree
+from approx_lib.trees.screen import screen
 from approx_lib.trees.simplify import drop_terms, without_trend
 from approx_lib.trees.split import Settings
 from approx_lib.trees.workspace import make_workspace, rank, sign
@@ -48,7 +49,20 @@ class Forest(NamedTuple):
         explained = np.bincount(tests["column"], between / tests["weight"], len(trend))
         within = (nodes["spread"] ** 2 * nodes["weight"] - nodes["error"])[leaves].clip(0)
         slopes = without_trend(self.tree.models[leaves], trend)[:, :TREND]
-        return explained[:-1] + explained[-1] * _shares(trend[:-1]) + within @ _shares(slopes)
+        shares = _shares(slopes * self._deviations()[leaves, :-1])
+        return explained[:-1] + explained[-1] * _shares(trend[:-1]) + within @ shares
+
+    def _deviations(self) -> Floats:
+        """Roughly, of each feature in each node: a test narrows it as much as it does the node."""
+        nodes = self.tree.nodes
+        deviations = np.ones((len(nodes), len(self.features.trend)))
+        for depth in range(1, nodes["depth"].max() + 1):
+            level = np.flatnonzero(nodes["depth"] == depth)
+            parents = nodes["parent"][level]
+            deviations[level] = deviations[parents]
+            kept = nodes["weight"][level] / nodes["weight"][parents]
+            deviations[level, nodes["column"][parents]] *= kept
+        return deviations
 
 
 def _shares(slopes: Floats) -> Floats:
@@ -77,7 +91,7 @@ class Learner:
             self.features = blank_features(width)
         else:
             self.features = learn_features(examples, self.work, self.ridge)
-        self.terms = strongest(self.work, np.flatnonzero(np.isfinite(self.features.scale)))
+        self.terms = screen(self.work, np.flatnonzero(np.isfinite(self.features.scale)), self.ridge)
         self.room = make_moments(min(width, len(self.terms) + CHILD_TERMS), len(self.work.columns))
         self.grower = Grower(self.work, width + 4, N_SUMS, max_bins)
         self.trend = np.zeros(len(examples.values))

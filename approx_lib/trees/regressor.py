@@ -22,7 +22,13 @@ from approx_lib.trees.nodes import Tree
 from approx_lib.trees.prune import charges, estimated_squared_errors, least_errors
 from approx_lib.trees.rules import Condition, Rule
 from approx_lib.trees.simplify import shorten_leaves, without_trend
-from approx_lib.trees.smooth import shares_by_count, shares_by_gain, smooth, widen_bounds
+from approx_lib.trees.smooth import (
+    outer_bounds,
+    shares_by_count,
+    shares_by_gain,
+    smooth,
+    widen_bounds,
+)
 from approx_lib.trees.split import Settings
 from approx_lib.trees.text import branches, comment
 
@@ -106,7 +112,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
     Examples
     --------
     >>> X = pd.DataFrame({"x": np.arange(100.0)})
-    >>> for rule in ModelTreeRegressor().fit(X, abs(X["x"] - 49.5)).rules():
+    >>> for rule in ModelTreeRegressor().fit(X, abs(np.arange(100) - 49.5)).rules():
     ...     print(rule)
     if x > 49.5: y = clip(-49.5 + x, -1.5, 51.5)
     if x <= 49.5: y = clip(49.5 - x, -1.5, 51.5)
@@ -194,7 +200,9 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
             facts = {"rmse": rmse, "low": low, "high": high, "intercept": intercept}
             return facts | {j: slopes.get(j, 0.0) for j in used}
 
-        return self._leaf_frame(columns).rename(columns={j: formulas.terms[j].name for j in used})
+        frame, names = self._leaf_frame(columns), {j: formulas.terms[j].name for j in used}
+        taken = {j: f"slope of {name}" for j, name in names.items() if name in frame.columns}
+        return frame.rename(columns=names | taken)
 
     def explain(self, row: Any) -> Explanation:
         """The path of one row, and what each term adds to its prediction."""
@@ -231,7 +239,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         hopeful = self.pruning != "estimate" or self.criterion == "spread"
         return Settings(
             CRITERIA[self.criterion],
-            least_leaf(self.min_samples_leaf, examples),
+            least_leaf(self.min_samples_leaf, examples, 12),
             min_split=float(self.min_samples_split),
             min_spread=float(self.min_spread),
             stop_at_zero_gain=bool(self.stop_at_zero_gain),
@@ -243,6 +251,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
     def _grow(self, examples: Examples) -> None:
         settings = self._settings(examples)
         examples, centre, scale = standardise(examples)
+        limits = outer_bounds(examples, self.extrapolation or 0.0)
         ridge = self.leaf_model == "ridge"
         with_trend = bool(self.trend_tests) and ridge and self.criterion == "residual"
         learner = Learner(examples, self.leaf_model, with_trend, settings.max_bins)
@@ -258,7 +267,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         if ridge:
             trend = learner.features.trend if with_trend else None
             shorten_leaves(tree, learner.work.columns, learner.room, trend)
-        widen_bounds(tree.models, examples, self.extrapolation)
+        widen_bounds(tree.models, limits, self.extrapolation)
         self.tree_, self.features_, self._units = tree, learner.features, (centre, scale)
 
     def _prune_and_smooth(self, tree: Tree) -> Tree:

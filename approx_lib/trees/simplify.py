@@ -11,7 +11,9 @@ from approx_lib.trees.moments import Moments, factorize_ridge, invert, take_mean
 from approx_lib.trees.nodes import Tree
 
 TERM_PRICE = 2.0
-"""A term stays if losing it would move the fit by more than this many noise variances."""
+"""A term stays if losing it would move the fit by more than this many noise variances.
+The price rises where it is one of a few picked from many, as the best of those look good by chance.
+"""
 RELUCTANCE = 10.0
 """How firmly a coefficient resists taking over another's work where the examples are few."""
 
@@ -66,8 +68,10 @@ def drop_terms(columns: Floats, nodes: Any, chosen: Ints, models: Floats, room: 
             room.penalties[a] = room.gram[a, a] / weight + 1e-14
         factorize_ridge(room, size, strength)
         invert(room, size)
-        while _drop_weakest(model, room, size, TERM_PRICE * noise + 1e-11 * squares):
-            pass
+        for kept in range(size, 0, -1):
+            price = TERM_PRICE * max(np.log((len(model) + TREND) / kept) - 0.5, 1.0) * noise
+            if not _drop_weakest(model, room, size, price + 1e-11 * squares):
+                break
 
 
 @subroutine

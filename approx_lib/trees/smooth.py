@@ -43,15 +43,14 @@ def smooth(tree: Tree, shares: Floats) -> None:
         tree.models[level, :LOW] = tree.models[parents, :LOW] + step
 
 
-def widen_bounds(models: Floats, examples: Examples, extrapolation: float | None) -> None:
-    """Widen each model's range of targets by the fraction ``extrapolation``; None lifts it."""
+def widen_bounds(models: Floats, limits: Any, extrapolation: float | None) -> None:
+    """Widen each model's range of targets by a fraction, within ``limits``; None lifts it."""
     if extrapolation is None:
         models[:, LOW], models[:, HIGH] = -np.inf, np.inf
         return
-    floor, ceiling = outer_bounds(examples, extrapolation)
     margins = extrapolation * (models[:, HIGH] - models[:, LOW])
-    models[:, LOW] = np.maximum(models[:, LOW] - margins, floor)
-    models[:, HIGH] = np.minimum(models[:, HIGH] + margins, ceiling)
+    models[:, LOW] = np.maximum(models[:, LOW] - margins, limits[0])
+    models[:, HIGH] = np.minimum(models[:, HIGH] + margins, limits[1])
 
 
 def outer_bounds(examples: Examples, extrapolation: float) -> tuple[float, float]:

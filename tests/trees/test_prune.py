@@ -1,0 +1,96 @@
+"""Pruning and smoothing."""
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+from approx_lib.trees import M5_PRIME, ModelTreeRegressor, TreeClassifier
+
+FULL = M5_PRIME | {"pruning": None, "smoothing": None, "min_samples_leaf": 5}
+
+
+def wave(seed, rows=300):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(size=(rows, 1))
+    return x, np.sin(6 * x[:, 0]) + 0.3 * rng.normal(size=rows)
+
+
+def least_total(tree, x, y, error):
+    """The error of the best pruning, by recursion over the rules."""
+    rules = {rule.conditions: rule for rule in tree.rules(internal=True)}
+
+    def best(path):
+        branches = [best(p) for p in rules if p and p[:-1] == path]
+        return min(error(rules[path]), sum(branches) if branches else np.inf)
+
+    return best(())
+
+
+def line_of(rule, x, y):
+    inside = rule.holds(x)
+    return np.poly1d(np.polyfit(x[inside, 0], y[inside], 1))
+
+
+def test_a_separate_set_gets_the_best_of_all_prunings():
+    (x, y), (other, truth) = wave(0), wave(1)
+    tree = ModelTreeRegressor(**FULL).fit(x, y)
+
+    def error(rule):
+        return ((truth - line_of(rule, x, y)(other[:, 0]))[rule.holds(other)] ** 2).sum()
+
+    expected, before = least_total(tree, x, y, error), tree.n_leaves_
+    tree.prune(other, truth)
+    assert ((truth - tree.predict(other)) ** 2).sum() == pytest.approx(expected)
+    assert 1 < tree.n_leaves_ < before
+
+
+def test_the_estimate_is_the_training_error_times_n_plus_v_over_n_minus_v():
+    x, y = wave(2)
+
+    def error(rule):
+        squares = ((y - line_of(rule, x, y)(x[:, 0]))[rule.holds(x)] ** 2).sum()
+        return squares * (rule.weight + 2) / (rule.weight - 2)
+
+    expected = least_total(ModelTreeRegressor(**FULL).fit(x, y), x, y, error)
+    pruned = ModelTreeRegressor(**FULL | {"pruning": "estimate"}).fit(x, y)
+    assert sum(map(error, pruned.rules())) == pytest.approx(expected)
+
+
+def test_holdout_grows_on_two_thirds_and_prunes_on_the_rest():
+    x, y = wave(3)
+    tree = ModelTreeRegressor(**FULL | {"pruning": "holdout"}).fit(x, y)
+    assert sum(rule.weight for rule in tree.rules()) == 200
+    assert tree.n_leaves_ < 15 and tree.score(*wave(4)) > 0.75
+
+
+def test_the_pessimistic_error_is_a_binomial_limit():
+    y = np.r_[[0] * 17, [1] * 3]
+    rate = TreeClassifier().fit(np.zeros((20, 1)), y).estimated_error_
+    assert binom.cdf(3, 20, rate) == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_defaults_find_no_test_in_a_noisy_plane(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1000, 6))
+    assert ModelTreeRegressor().fit(X, X[:, 0] - X[:, 1] + rng.normal(size=1000)).n_leaves_ == 1
+
+
+@pytest.mark.parametrize("smoothing", ["lecture", "m5"])
+def test_smoothing_blends_from_the_leaf_to_the_root(smoothing):
+    x, y = wave(5)
+    tree = ModelTreeRegressor(**FULL | {"smoothing": smoothing, "max_depth": 3}).fit(x, y)
+    query = np.array([[0.37]])
+    path = [rule for rule in tree.rules(internal=True) if rule.holds(query)[0]]
+    value = line_of(path[-1], x, y)(0.37)
+    for child, node in zip(path[::-1], path[-2::-1]):
+        other = node.weight if smoothing == "lecture" else 15
+        value = np.average([value, line_of(node, x, y)(0.37)], weights=[child.weight, other])
+    assert len(path) == 4 and tree.predict(query)[0] == pytest.approx(value)
+
+
+def test_a_classifier_prunes_on_classes_and_labels_that_it_has_not_seen():
+    x = np.arange(40.0)[:, None]
+    tree = TreeClassifier().fit(x, np.where(x[:, 0] < 30, "b", "c"))
+    assert tree.prune([[35], [36], [1]], ["c", "a", "a"]).n_leaves_ == 2
+    assert tree.prune([[35], [36]], ["b", "a"]).predict([[35]]) == "b"
