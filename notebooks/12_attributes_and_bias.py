@@ -8,7 +8,7 @@
 #       format_name: percent
 #       format_version: '1.3'
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -59,7 +59,7 @@ for name, table in {"two numbers": games, "and their difference": with_lead}.ite
     guesses[name] = tree.predict(table)
     print(f"{name}: {tree.get_n_leaves()} leaves, {(guesses[name] != wins).sum()} of 144 wrong")
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: what each tree believes about all 144 games.
 fig, axes = plt.subplots(1, 2, figsize=(7.4, 3.9), sharey=True)
 for ax, (name, guess) in zip(axes, guesses.items()):
@@ -210,7 +210,7 @@ before, after = (tree_sizes(attribute_sets[name], every) for name in ("original"
 assert (after <= before).all()
 print((after < before).sum(), "of the 256 hypotheses have a smaller tree with the new attribute")
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the size of the smallest tree of each hypothesis, before and after.
 fig, ax = plt.subplots(figsize=(6.2, 4.0))
 ax.plot([0.5, 8.5], [0.5, 8.5], color=GREY, lw=1, zorder=0)
@@ -246,7 +246,7 @@ curves = {
     for name, concept in concepts.items()
 }
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the same new attribute, and two concepts.
 fig, axes = plt.subplots(1, 2, figsize=(7.4, 3.2), sharey=True)
 for ax, (name, (old, new)) in zip(axes, curves.items()):
@@ -413,7 +413,7 @@ print(f"p from the distribution: {stats.chi2.sf(chi2(counts), dof(counts)):.2f}"
 # the histogram?
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the statistic of shuffled tables, and of the observed one.
 def draw(loans):
     table, rng = counts * loans // 40, np.random.default_rng(0)
@@ -478,7 +478,7 @@ for name in X:
     assert np.isclose(chi2(table), 100)
     print(f"{name:10}  χ² = {chi2(table):.0f}, p = {stats.chi2.sf(chi2(table), dof(table)):.2g}")
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the same statistic against two distributions.
 fig, ax = plt.subplots(figsize=(7, 2.8))
 grid = np.linspace(0.3, 150, 600)
@@ -555,7 +555,7 @@ selector = RelevanceSelector().fit(X, y)
 selected = selector.get_feature_names_out()
 selector.transform(X).shape
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the evidence for each attribute.
 fig, ax = plt.subplots(figsize=(7, 6))
 colours = np.where(tests.index.isin(selected), BLUE, GREY)
@@ -638,7 +638,7 @@ plants = pd.DataFrame(
 # hypotheses can still be expressed? Is "at least two bits are 1" among them? Is "$a = 1$"? Reason
 # first, then check against `every`.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
 # The sum has four values, and a hypothesis may give each either class: 2 ** 4 = 16. One survives if
 # it treats all the examples with the same sum alike.
@@ -653,7 +653,7 @@ assert tuple(domain["a"]) not in survivors
 # each of the three bits? What is it for the added attribute `differ`? What would
 # `RelevanceSelector` do to the original table?
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
 # Whatever the value of one bit, half of the examples are in each class, so every count is exactly
 # as expected. The selector would drop all three, though two of them determine the class.
@@ -668,7 +668,7 @@ assert not RelevanceSelector().fit(many[["a", "b", "c"]], many["differ"]).suppor
 # cross-validate scikit-learn's `BernoulliNB` on them. Then do the same with the selector inside a
 # pipeline. Which accuracy should you believe?
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
 # Nothing can beat 50% here. The first figure is high because the held-out classes helped to choose
 # the attributes.
@@ -686,7 +686,7 @@ assert cross_val_score(make_pipeline(top, BernoulliNB()), bits, coin).mean() < 0
 # in every example has $\chi^2 = \lvert T \rvert (\lvert C \rvert - 1)$, whatever the classes are.
 # Check both claims on a table with three classes.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
 # (o - e)² / e = o² / e - 2 o + e, and both the o and the e sum to |T|. For an identifier, an
 # example of class d has o = 1 and e = |T^d| / |T|, so each class adds |T^d| · |T| / |T^d| = |T| to

@@ -8,7 +8,7 @@
 #       format_name: percent
 #       format_version: '1.3'
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -44,7 +44,7 @@ place = ames["Neighborhood"].str.replace("_", " ").str[:22]
 sales = pd.crosstab(place, dear)
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the share of dear houses in each neighbourhood.
 def plot_places(groups=()):
     size = sales.sum(axis=1)
@@ -180,7 +180,7 @@ def noisy_copy(a, share, rng):
     return np.where(rng.random(len(a)) < share, rng.integers(a.max() + 1, size=len(a)), a)
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the table of an attribute and its noisy copy.
 def draw_copy(share_redrawn):
     rng = np.random.default_rng(0)
@@ -232,7 +232,7 @@ for m in sizes:
         found.append(v[np.triu_indices(30, 1)].mean())
 assert round(means[False][-1], 2) == 0.44 and max(means[True]) < 0.06
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the mean V of independent attributes.
 fig, ax = plt.subplots(figsize=(6.4, 3.2))
 ax.plot(sizes, means[False], "o-", color=RED, label="as in (9.5)")
@@ -463,7 +463,7 @@ len(groups_of_places(threshold=3.84))
 # threshold, and watch which distinctions are given up first. Can you guess the last one to go?
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the groups of neighbourhoods at a threshold.
 def draw_groups(threshold):
     groups = groups_of_places(threshold=threshold)
@@ -495,7 +495,7 @@ ways = {"unmerged": None, "threshold 3.84": ValueMerger(threshold=3.84), "defaul
 p = pd.DataFrame({name: [p_after(way, seed) for seed in range(200)] for name, way in ways.items()})
 (p < 0.05).mean()
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the p-values of 200 attributes that are pure noise.
 fig, ax = plt.subplots(figsize=(7, 2.8))
 jitter = np.random.default_rng(0).uniform(-0.28, 0.28, len(p))
@@ -567,7 +567,7 @@ found = {
 }
 {name: len(cuts) + 1 for name, cuts in found.items()}
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the share of dear houses in each interval of the living area.
 fig, ax = plt.subplots(figsize=(7, 3.4))
 area = ames["Gr_Liv_Area"]
@@ -691,7 +691,7 @@ fresh.apply(best_accuracy, y=truth[3000:] % 2).round(2)
 # of their correlation coefficient. Then find a numeric attribute and a function of it whose
 # correlation is 0 although $V$ is 1.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
 # Correlation sees only straight lines, and V sees any function: take a in {-1, 0, 1} and its
 # square.
@@ -709,7 +709,7 @@ assert np.isclose(np.corrcoef(a, a**2)[0, 1], 0) and association(np.c_[a, a**2])
 # Use it to say which is merged first with a group of 1,000 examples that has $p_1 = 0.5$: a group
 # of 2 with $p_2 = 1$, or a group of 1,000 with $p_2 = 0.55$.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
 # The first cell is off by n1 (p1 - p) = n1 n2 (p1 - p2) / (n1 + n2), and so is every other, up to
 # sign. The four 1 / e sum to (1 / n1 + 1 / n2) / (p (1 - p)). Multiply the square by that sum. The
@@ -724,7 +724,7 @@ assert pair_chi2(large, tiny)[0] < 3.84 < pair_chi2(large, other)[0]
 # is the ideal grouping of the colours? What does `ValueMerger` find? What does it find for the
 # Cartesian product of the two attributes?
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
 # Ideally {red, green} and {blue, black}. But each colour alone has both classes equally often, so
 # all four are merged. The product shows the combination, and its two groups predict the class
@@ -741,7 +741,7 @@ assert best_accuracy(merger.transform(table)["both"], label) == 1
 # gained? Give five ordered levels, 0 to 4, the class counts $(40, 0)$, $(40, 0)$, $(0, 40)$,
 # $(40, 0)$ and $(40, 0)$, and run `merge` both ways.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
 # As nominal, the two ends join. That saves a group, but the result has no order any more, so a
 # learner can no longer compare it with a threshold.

@@ -8,7 +8,7 @@
 #       format_name: percent
 #       format_version: '1.3'
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -44,7 +44,7 @@ switches = pd.DataFrame(list(product([0, 1], repeat=3)) * 10, columns=["bottom",
 lamp = switches["bottom"] ^ switches["top"]
 relevance(switches, lamp)[["chi2", "log_p"]]
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: how often the lamp is on, by one switch and by two.
 fig, axes = plt.subplots(1, 3, figsize=(7.4, 2.7), sharey=True, width_ratios=[1, 1, 2])
 for ax, names in zip(axes, [["bottom"], ["top"], ["bottom", "top"]]):
@@ -209,7 +209,7 @@ for name, path in {"forward": forward, "backward": backward}.items():
 # bottom with four attributes?
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: all the subsets of CorrAL, and two paths through them.
 def draw_paths(beam_width):
     fig, ax = plt.subplots(figsize=(7, 3.8))
@@ -341,7 +341,7 @@ judged["pessimistic"] = q + np.sqrt(q * (1 - q) / len(y))
 assert np.isclose(pessimistic_error(8, 100, n_leaves=4), 0.13)
 assert np.isclose(pessimistic_error(mistakes[20], len(y), 20), judged.loc[20, "pessimistic"])
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: four estimates of the true error.
 fig, ax = plt.subplots(figsize=(7.4, 3.8))
 for (name, curve), colour in zip(judged.items(), [GREY, BLACK, ORANGE, BLUE, GREEN]):
@@ -451,7 +451,7 @@ bits = pd.DataFrame(
 )
 bits.loc[[2, 7, 80]].assign(total=bits.sum(axis=1)).round()
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the two parts of the message.
 fig, ax = plt.subplots(figsize=(7, 3.5))
 ax.stackplot(sizes, bits.T, labels=["the tree", "its mistakes"], colors=[BLUE, ORANGE], alpha=0.85)
@@ -506,7 +506,7 @@ path = greedy(frozenset(X), smaller, held_out_error)[:-1]
 errors = [held_out_error(subset) for subset in path]
 print(*sorted(min(reversed(path), key=held_out_error)))  # of equals, the smallest
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the error along the backward search, and what each step removed.
 fig, ax = plt.subplots(figsize=(7, 3.4))
 ax.plot([len(subset) for subset in path], errors, "o-")
@@ -579,7 +579,7 @@ for names in (X.columns, kept):
 # Before you move the slider, guess how many attributes survive with a margin of 0.
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the whole backward path, and the subset that a margin chooses.
 def draw_margin(margin):
     search = SubsetSelector(LeastSquaresRegressor(), margin=margin, patience=None)
@@ -640,7 +640,7 @@ explore(draw_margin, margin=([0.0, 0.5, 1.0, 1.5, 2.0, 3.0], 1.0))
 # to find how many attributes forward search holds when it first reaches zero, if ties go to the
 # earlier attribute, and how few backward search can keep.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
 # Without one of the three, both classes are equally common in every combination: inconsistency 1/2.
 # Forward search is blind on that plateau and takes all eight. Backward search keeps just the three.
@@ -657,7 +657,7 @@ assert [min(len(s) for s in path if inconsistency(s) == 0) for path in paths] ==
 # answers to explain why the description length rejects the large trees and the pessimistic error
 # does not.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
 # A leaf brings two nodes, a test and a class: 3 + log2(12) = 6.6 bits. A mistake fewer saves
 # log2(361 / 40) = 3.2 bits. So it takes three. The pessimistic error asks for only half a mistake,
@@ -673,7 +673,7 @@ assert np.isclose(saved[0], log2(361 / 40)) and saved[1] < price < saved[2]
 # `max_features=10`. What is the cross-validated error of the chosen subset, in `history_`? What is
 # its mean squared error on 5,000 fresh examples?
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
 # No hypothesis can have a true error below 1. The search has tried about 2,000 subsets on the same
 # folds, and kept the luckiest: it has overfitted the cross-validation itself.
@@ -691,7 +691,7 @@ assert search.history_.query("chosen")["error"].item() < 0.7 and np.mean(fresh**
 # around scikit-learn's `LogisticRegression`? And which does it keep, for the first class, around a
 # tree when the product is not on offer?
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
 # The linear learner needs the product for the first class, and the two originals for the second. A
 # tree can make the four quadrants from the two originals, and needs both.

@@ -45,7 +45,7 @@ def shuffled_moments(values: Margins, classes: Margins) -> tuple[Floats, Floats,
     """
     n = values.n_examples
 
-    def terms(side: Margins) -> tuple[Floats, Floats, Floats]:
+    def terms(side: Margins) -> tuple[Floats, Floats, Any]:
         inverse = 1 / side.totals
         uneven = (n * np.bincount(side.owner, inverse) - side.sizes**2) / (n - 2)
         even = (side.sizes - 1) * (n - side.sizes) / (n - 1) - uneven
