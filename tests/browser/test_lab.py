@@ -1,0 +1,102 @@
+"""JupyterLab, started by each of the two commands, and used as a reader would use it."""
+
+import contextlib
+import os
+import re
+import shutil
+import sys
+import time
+from urllib.parse import unquote
+
+import nbformat
+import psutil
+from playwright.sync_api import expect
+
+OFFLINE = [
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+LINK = "a[href*='/files/']"  # A link to a notebook, once JupyterLab has taken it over.
+
+
+@contextlib.contextmanager
+def lab(command, home):
+    """Run ``command`` with Jupyter's settings in ``home``, and give the address that it prints."""
+    folders = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    environment = os.environ | folders | {"APPROX_CHECK_SLIDERS": ""}
+    log = home / "log"
+    with log.open("w") as file:
+        server = psutil.Popen([*command, *OFFLINE], stdout=file, stderr=file, env=environment)
+    try:
+        deadline = time.monotonic() + 120
+        while not (address := re.search(r"http://127\.0\.0\.1:\S+token=\w+\s", log.read_text())):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield address[0].strip()
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            started = [server, *server.children(recursive=True)]
+            server.terminate()
+            for process in psutil.wait_procs(started, timeout=20)[1]:
+                process.kill()
+
+
+def opened(page, title):
+    """The notebook whose title starts so, once its tab is in front."""
+    heading = page.locator("h1", has_text=re.compile(f"^{title}"))
+    expect(heading).to_be_in_viewport()
+    return page.locator(".jp-NotebookPanel", has=heading)
+
+
+def go_on(notebook):
+    notebook.locator(f"p:has-text('Next:') {LINK}").last.click()
+
+
+def test_a_reader_runs_a_chapter_moves_a_slider_and_goes_on(page, root, tmp_path):
+    clone = tmp_path / "clone"  # JupyterLab saves as it goes, so it gets a copy.
+    for folder in (".tools", "notebooks"):
+        shutil.copytree(root / folder, clone / folder)
+    shutil.copy(root / "pyproject.toml", clone)
+    first = nbformat.read(min(clone.glob("notebooks/01_*.ipynb")), as_version=4)
+    count = sum(cell.cell_type == "code" for cell in first.cells)
+
+    with lab([sys.executable, clone / ".tools/run.py", "--here", "book"], tmp_path) as address:
+        page.goto(address)
+        go_on(opened(page, "0"))
+        notebook = opened(page, "1")
+        expect(notebook.locator("mjx-container").first).to_be_attached()
+        expect(notebook.locator(".jp-InputPlaceholder:has-text('# Solution 1')")).to_be_attached()
+
+        idle = notebook.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")
+        expect(idle).to_be_visible()
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
+        expect(idle).to_contain_text(f"Executed {count} cells")
+        failures = "[data-mime-type='application/vnd.jupyter.stderr'], mjx-merror"
+        expect(notebook.locator(failures)).to_have_count(0, timeout=1000)
+
+        slider = notebook.locator(".jp-OutputArea:has(.noUi-handle)").first
+        before = slider.locator("img").get_attribute("src")
+        slider.locator(".noUi-handle").first.press("ArrowRight")
+        expect(slider.locator("img")).not_to_have_attribute("src", before)
+        expect(slider.locator("img")).to_be_visible()
+
+        go_on(notebook)
+        opened(page, "2")
+
+
+def test_approx_book_opens_its_copy_and_the_index_leads_to_a_section(page, tmp_path):
+    command = [sys.executable, "-m", "approx_lib.book.command", tmp_path / "my book", "--"]
+    with lab(command, tmp_path) as address:
+        page.goto(address)
+        opened(page, "0")
+        page.locator(".jp-DirListing-item:has-text('A_index.ipynb')").dblclick()
+        link = page.locator(f"td {LINK}[href*='/01_'][href*='#']").last
+        section = unquote(link.get_attribute("href").partition("#")[2])
+        link.click()
+        heading = page.locator(f'[data-jupyter-id="{section}"], [id="{section}"]')
+        expect(heading).to_be_in_viewport()
