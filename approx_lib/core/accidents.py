@@ -1,10 +1,12 @@
 """Recognise a file that was read wrongly, before it becomes a quietly wrong model."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 # This many distinct whole numbers held as text are codes, like "1", "2", "3"; more are quantities.
@@ -25,6 +27,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"[\s?.*_–—-]*|#.*|n\.?/?[ad]\.?|nan|null|missing", re.IGNORECASE)
+_SKIP_TITLE = "Pass skiprows= with the number of lines above the header to read_csv."
 _NUMBER_CURES = (
     (r"\d\.\d{3},\d", "decimal=',' and thousands='.'"),
     (r"\d,\d{3}[.,]\d", "thousands=','"),
@@ -43,14 +46,8 @@ def check_header(frame: pd.DataFrame) -> None:
     if not frame.columns.is_unique:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise ValueError(f"Column {repeated!r} appears more than once. Rename or drop the copies.")
-    if len(names) == 1 and not pd.api.types.is_numeric_dtype(frame.dtypes.iloc[0]):
-        cells = [cell for cell in frame.iloc[:20, 0] if isinstance(cell, str)]
-        for separator in ";\t|,":
-            if cells and separator in str(names[0]) and all(separator in cell for cell in cells):
-                raise ValueError(
-                    f"The whole file is in the one column {names[0]!r}. "
-                    f"Pass sep={separator!r} to read_csv."
-                )
+    if len(names) == 1:
+        _check_lone_column(frame)
     unnamed = [
         name
         for name in names
@@ -64,9 +61,22 @@ def check_header(frame: pd.DataFrame) -> None:
     if unnamed:
         raise ValueError(
             f"Column {unnamed[-1]!r} has no name, so a title was probably taken for the header. "
-            "Pass skiprows= with the number of lines above the header to read_csv, "
-            "or name the column."
+            f"{_SKIP_TITLE} Or else name the column."
         )
+
+
+def _check_lone_column(frame: pd.DataFrame) -> None:
+    name, index = str(frame.columns[0]), frame.index
+    # Given more fields than names, read_csv makes an unnamed index of the first ones.
+    spilt = index.names[0] is None and index.dtype.kind == "O"
+    cells = [*map(str, frame.iloc[:20, 0].dropna()), *map(str, index[:20] if spilt else ())]
+    for separator in ";\t|,":
+        if separator in name and any(separator in cell for cell in cells):
+            raise ValueError(
+                f"The whole file is in the one column {name!r}. Pass sep={separator!r} to read_csv."
+            )
+    if spilt and index.nlevels > 1 and frame.dtypes.iloc[0].kind == "O":
+        raise ValueError(f"The only column, {name!r}, looks like a title. {_SKIP_TITLE}")
 
 
 def check_text(name: str, labels: Sequence[Any]) -> None:
@@ -84,7 +94,7 @@ def check_text(name: str, labels: Sequence[Any]) -> None:
         )
     numbers = [text for text in filled if _NUMBER.fullmatch(text)]
     if len(numbers) <= MAX_NUMERIC_LABELS and all(map(_WHOLE.fullmatch, numbers)):
-        mistaken = 0 < len(numbers) == len(filled) < len(texts)
+        mistaken = 0 < len(numbers) == len(filled) - (name in filled) < len(texts)
     else:
         mistaken = 2 * len(numbers) > len(filled)
     units = [match[1] for text in filled if (match := _WITH_UNIT.fullmatch(text))]
@@ -110,17 +120,35 @@ def _cure_numbers(name: str, labels: Iterable[Any], numbers: list[str]) -> str:
 
 def point_out_lookalikes(name: str, labels: Iterable[Any], known: Iterable[Any] = ()) -> None:
     """Warn of ``labels`` that differ from each other, or from ``known``, only in case or spaces."""
-    seen = {label.strip().casefold(): label for label in known if isinstance(label, str)}
+    seen = {_plain(label): label for label in known if isinstance(label, str)}
     pairs = [
         f"{twin!r} and {label!r}"
         for label in labels
-        if isinstance(label, str)
-        and (twin := seen.setdefault(label.strip().casefold(), label)) != label
+        if isinstance(label, str) and (twin := seen.setdefault(_plain(label), label)) != label
     ]
     if pairs:
         warnings.warn(
-            f"Column {name!r} has labels that differ only in case or surrounding spaces: "
-            f"{'; '.join(pairs[:5])}. They count as different. Join them with "
+            f"Column {name!r} has labels that differ only in case, spaces or typing: "
+            f"{'; '.join(pairs[:5])}. They count as different. Join them, as with "
             ".str.strip().str.lower(), or keep them apart with .astype('category').",
             stacklevel=2,
+        )
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).strip().rstrip(".").casefold()
+
+
+def check_totals(numbers: Iterable[np.ndarray], targets: np.ndarray) -> None:
+    """Refuse a last row that adds up the target, and each column of ``numbers`` that it fills."""
+
+    def ends_in_its_sum(column: np.ndarray) -> bool:
+        return bool(abs(column[-1] - np.nansum(column[:-1])) <= 1e-4 * abs(column[-1]))
+
+    if len(targets) < 6 or not abs(targets[-1]) > 2.5 * np.abs(targets[-6:-1]).max() > 0:
+        return
+    if ends_in_its_sum(targets) and all(np.isnan(c[-1]) or ends_in_its_sum(c) for c in numbers):
+        raise ValueError(
+            "The last row holds the totals of the rows above it, so it is not an example. "
+            "Pass skipfooter=1 to read_csv, or drop the row."
         )

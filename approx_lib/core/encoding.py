@@ -44,7 +44,7 @@ class Encoding:
         new = self._copy_for(schema)
         if isinstance(values, np.ndarray):
             add_rows(new.statistics, values, weights)
-            _count(values, weights, new.slots, new.statistics, new.counts)
+            count_indicators(values, weights, new.slots, new.statistics, new.counts)
         else:
             new.saw_sparse = True
             new.counts[0] += weights.sum()
@@ -74,17 +74,21 @@ class Encoding:
                 places += [start + FIRST_LABEL + int(mine.codes[v]) for v in theirs.labels]
         return np.array(places)
 
-    def features(self, values: Any, rows: Ints) -> Features:
-        """The features of ``values[rows]``."""
+    def features(self, values: Any, rows: Any) -> Features:
+        """The features of the given rows; for all the rows of a sparse matrix, ``slice(None)``."""
         if not isinstance(values, np.ndarray):
-            part = values[rows]
+            part = values if isinstance(rows, slice) else values[rows]
             return Features(
-                np.full((len(rows), 1), float(self.constant)),
+                np.full((part.shape[0], 1), float(self.constant)),
                 part.indptr.astype(np.int64),
                 part.indices.astype(np.int64) + 1,
                 part.data * self.scaling[1, part.indices],
             )
         return Features(*encode(values, rows, self.scaling, self.slots, self.constant))
+
+    def state(self) -> tuple[Any, ...]:
+        """Everything that a kernel needs in order to update this encoding in place."""
+        return self.statistics, self.counts, self.scaling, self.slots, self.scale, self.constant
 
     def used(self) -> Ints:
         """The places of the constant, the attributes, and the indicators that are ever set."""
@@ -148,7 +152,7 @@ def predict(model: Floats, slots: Ints, values: Any) -> Floats:
 
 
 @kernel(inline=True)
-def _indicator(value: float, slots: Ints, j: int) -> int:
+def indicator(value: float, slots: Ints, j: int) -> int:
     """The indicator (13.45) that a cell sets, or -1 for a number."""
     if value != value:
         return slots[j]
@@ -156,13 +160,16 @@ def _indicator(value: float, slots: Ints, j: int) -> int:
 
 
 @kernel
-def _count(values: Floats, weights: Floats, slots: Ints, statistics: Floats, out: Floats) -> None:
+def count_indicators(
+    values: Floats, weights: Floats, slots: Ints, statistics: Floats, out: Floats
+) -> None:
+    """Add the examples' weights to the counts of an encoding whose ``statistics`` include them."""
     width = values.shape[1]
     has_labels = slots[width] - slots[0] > width
     for i in range(len(values)):
         out[0] += weights[i]
         for j in range(width if has_labels else 0):
-            slot = _indicator(values[i, j], slots, j)
+            slot = indicator(values[i, j], slots, j)
             if slot >= 0:
                 out[slot] += weights[i]
     for j in range(width):
@@ -204,7 +211,7 @@ def encode(
     used = 0
     for i in range(len(rows) if len(positions) else 0):
         for j in range(width):
-            slot = _indicator(values[rows[i], j], slots, j)
+            slot = indicator(values[rows[i], j], slots, j)
             if slot >= 0:
                 dense[i, 1 + j], positions[used] = 0.0, slot
                 used += 1
@@ -250,6 +257,6 @@ def _predict(model: Floats, slots: Ints, values: Floats, out: Floats) -> None:
         if has_labels or total != total:
             total = 0.0
             for j in range(width):
-                slot = _indicator(values[i, j], slots, j)
+                slot = indicator(values[i, j], slots, j)
                 total += model[slot] if slot >= 0 else values[i, j] * slopes[j]
         out[i] = model[0] + total

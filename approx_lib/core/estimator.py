@@ -1,5 +1,6 @@
 """The base of every estimator: tables go in as they are, and a failed call changes nothing."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ClassVar, TypeVar, cast
@@ -70,6 +71,20 @@ class TableEstimator(BaseEstimator):
         if self._accepts_sparse and type(X) is not np.ndarray and sparse.issparse(X):
             return read_sparse(X, self.schema_, type(self).__name__)
         return self.schema_.read(X, type(self).__name__, self._order, scan=scan)
+
+    def _plain_example(self, X: Any, y: Any, sample_weight: Any) -> float | None:
+        """The target, if a fitted model is given one row of finite floats: no need to read it."""
+        if (
+            type(X) is np.ndarray
+            and sample_weight is None
+            and X.shape == (1, self.__dict__.get("n_features_in_"))
+            and X.dtype == np.float64
+            and self.schema_.is_numeric
+        ):
+            y = y.tolist() if type(y) is np.ndarray else y
+            if type(y) is list and len(y) == 1 and isinstance(y[0], float | int):
+                return float(y[0]) if math.isfinite(sum(X.tolist()[0], y[0])) else None
+        return None
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

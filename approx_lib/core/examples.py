@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from approx_lib.core.accidents import check_text, point_out_lookalikes
+from approx_lib.core.accidents import check_text, check_totals, point_out_lookalikes
 from approx_lib.core.attribute import learn_attribute
 from approx_lib.core.jit import Floats, frozen
 from approx_lib.core.table import Order, Schema, as_table, learn_table, numeric_schema, row_name
@@ -63,6 +63,9 @@ def read_examples(
         # Read again, so that a label seen only in a dropped row stays unseen.
         found, values = read(table[kept])
         weights, cells = frozen(weights[kept]), None if cells is None else cells[kept]
+    if cells is not None and target == "numbers" and isinstance(table, pd.DataFrame):
+        numbers = (c for a, c in zip(found.attributes, values.T) if a.kind == "continuous")
+        check_totals(numbers, cells)
     if target == "labels":
         classes, positions = _read_classes(cells)
         return Examples(found, values, frozen(positions, np.int64), weights, classes, kept)

@@ -36,27 +36,13 @@ class Features(NamedTuple):
 
 
 @kernel(sums=True, inline=True)
-def dot_and_norm(features: Features, i: int, weights: Floats) -> tuple[float, float]:
-    """The linear hypothesis (13.11) for row ``i``, and the row's squared length."""
-    dense, starts, positions, entries = features
-    total = norm = 0.0
-    for j in range(dense.shape[1]):
-        total += dense[i, j] * weights[j]
-        norm += dense[i, j] * dense[i, j]
-    for k in range(starts[i], starts[i + 1]):
-        total += entries[k] * weights[positions[k]]
-        norm += entries[k] * entries[k]
-    return total, norm
-
-
-@kernel(sums=True, inline=True)
-def add_multiple(features: Features, i: int, factor: float, out: Floats) -> None:
-    """Add ``factor`` times row ``i`` to ``out``, touching only the features that are active."""
+def add_multiple(features: Features, i: int, factor: float, out: Floats, first: int) -> None:
+    """Add ``factor`` times row ``i`` to ``out``, in which the dense part begins at ``first``."""
     dense, starts, positions, entries = features
     for j in range(dense.shape[1]):
-        out[j] += factor * dense[i, j]
+        out[first + j] += factor * dense[i, j]
     for k in range(starts[i], starts[i + 1]):
-        out[positions[k]] += factor * entries[k]
+        out[np.uint64(positions[k])] += factor * entries[k]
 
 
 def gram_matrix(features: Features, weights: Floats, place: Ints, out: Floats) -> None:

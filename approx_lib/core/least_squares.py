@@ -41,6 +41,10 @@ class ReducedSystem:
 
     def merged(self, other: "ReducedSystem") -> "ReducedSystem":
         """The system of both sets of examples."""
+        if self.encoding.constant != other.encoding.constant:
+            raise ValueError(
+                "Parts of one fit need the same fit_intercept. Call fit to start anew."
+            )
         encoding = self.encoding.pooled(other.encoding)
         columns = encoding.used()
         share = other.encoding.counts[0] / encoding.counts[0]
@@ -174,4 +178,4 @@ def _triangle(matrix: Floats) -> Floats:
 @kernel(sums=True)
 def _add_moments(features: Features, factors: Floats, out: Floats) -> None:
     for i in range(len(factors)):
-        add_multiple(features, i, factors[i], out)
+        add_multiple(features, i, factors[i], out, 0)

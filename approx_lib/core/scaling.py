@@ -1,6 +1,5 @@
 """Where each column lies and how far it spreads, safely at any magnitude."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -89,9 +88,10 @@ def pool(
         before = statistics[0, j]
         old, new = before / (before + weight), weight / (before + weight)
         gap = mean - statistics[1, j]
-        within = math.hypot(np.sqrt(old) * statistics[2, j], np.sqrt(new) * deviation)
+        unit = max(statistics[2, j], deviation, abs(gap), 1e-300)  # so that no square overflows
+        within = old * (statistics[2, j] / unit) ** 2 + new * (deviation / unit) ** 2
         statistics[0, j] += weight
         statistics[1, j] += new * gap
-        statistics[2, j] = math.hypot(within, np.sqrt(old * new) * gap)
+        statistics[2, j] = unit * np.sqrt(within + old * new * (gap / unit) ** 2)
         statistics[3, j] = min(low, statistics[3, j]) if before > 0 else low
         statistics[4, j] = max(high, statistics[4, j]) if before > 0 else high

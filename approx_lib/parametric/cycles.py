@@ -15,9 +15,17 @@ from approx_lib.core.work import progress
 Cycle = Callable[[Floats, float, Ints], float]
 """``cycle(weights, step, order)`` learns in place and returns the mean squared error it met."""
 
-GROWTH, CUT, SETTLING = 1.2, 0.5, 0.8
+SETTLING = 0.8
 # An error this far below the first one is an exact fit, up to rounding.
 EXACT_FIT = 1e-22
+
+
+class Pace(NamedTuple):
+    """The factors that raise and cut an adaptive step, and the flat cycles that end learning."""
+
+    growth: float
+    cut: float
+    span: int
 
 
 class Descent(NamedTuple):
@@ -52,6 +60,10 @@ class CycleSettings:
     def _is_adaptive(self) -> bool:
         return self.schedule == "adaptive" or self.schedule == self.step_size == "auto"
 
+    def _pace(self) -> Pace:
+        # A batch cycle is a single update, so it takes more of them to show progress.
+        return Pace(1.2, 0.5, 20) if self.mode == "batch" else Pace(1.2, 0.3, 3)
+
     def _scheduled(self, step: float, cycles_done: int) -> float:
         return step / (1 + self.decay * cycles_done) if self.schedule == "decay" else step
 
@@ -61,14 +73,15 @@ class CycleSettings:
         """Repeat ``cycle`` over ``count`` examples: gradient descent, (13.3) and (13.4).
 
         An adaptive step grows, up to ``ceiling``, while successive cycles move the weights the same
-        way. It is halved when they turn back, or when a cycle raises the error, which is then
+        way. It is cut when they turn back, or when a cycle raises the error, which is then
         undone. Any other schedule stops at a blow-up, which the caller must report.
         """
         adaptive, step, order = self._is_adaptive(), first_step, np.arange(count)
-        batch = self.mode == "batch"
+        batch, (growth, cut, _) = self.mode == "batch", self._pace()
         shuffler = _shuffler(self.random_state) if self.shuffle and not batch else None
         errors: list[float] = []
         steps: list[float] = []
+        fresh: list[float] = []  # without the cycles that were undone or repeated
         checked, last_move, ceiling = weights, None, max(ceiling, first_step)
         for done in progress(range(self.max_cycles), self.verbose, "cycles"):
             if shuffler:
@@ -77,7 +90,7 @@ class CycleSettings:
             error = cycle(moved, used, order)
             last = errors[-1] if errors else np.inf
             if adaptive and not error <= last * (1 + 1e-9 if batch else 4):
-                weights, step, last_move = checked, step * CUT, None
+                weights, step, last_move = checked, min([step, *steps[-1:]]) * cut, None
                 errors.append(last)
                 steps.append(used)
                 continue
@@ -91,11 +104,13 @@ class CycleSettings:
             collapsing = not batch and done > 1 and error < 0.6 * errors[max(1, done - 20)]
             if adaptive and last_move is not None:
                 if collapsing or not _opposed(move, last_move):
-                    step = min(step * GROWTH, ceiling)
+                    step = min(step * growth, ceiling)
                 else:
                     # Noise from single examples turned the weights back, and would do so again.
-                    step, ceiling = step * CUT, ceiling if batch else step * SETTLING
-            if self._has_settled(errors):
+                    step, ceiling = step * cut, ceiling if batch else step * SETTLING
+            if last_move is not None:
+                fresh.append(error)
+            if fresh and (self._has_settled(fresh) or self._is_exact(errors)):
                 break
             last_move = move
         else:
@@ -118,11 +133,12 @@ class CycleSettings:
     def _has_settled(self, errors: list[float]) -> bool:
         if self.tol is None:
             return False
-        # A batch cycle is a single update, so it takes more of them to show progress.
-        span = 20 if self.mode == "batch" else 3
+        span = self._pace().span
         recent = errors[-span:]
-        is_flat = len(recent) == span and max(recent) - min(recent) <= self.tol * recent[-1]
-        return is_flat or errors[-1] <= EXACT_FIT * errors[0]
+        return len(recent) == span and max(recent) - min(recent) <= self.tol * recent[-1]
+
+    def _is_exact(self, errors: list[float]) -> bool:
+        return self.tol is not None and errors[-1] <= EXACT_FIT * errors[0]
 
     def _diverged(self, safe_step: float) -> ValueError:
         return ValueError(

@@ -9,8 +9,12 @@ import numpy as np
 from approx_lib.core.encoding import Encoding
 from approx_lib.core.estimator import atomic
 from approx_lib.core.jit import Floats, frozen
-from approx_lib.parametric.descent import DeltaLearner, Lesson
+from approx_lib.parametric.descent import DeltaLearner, Lesson, automatic_gain
 from approx_lib.parametric.linear import LinearRegressor
+from approx_lib.parametric.single_example import learn_one
+from approx_lib.parametric.update import delta_pass, table_pass
+
+ONE = frozen([1.0])
 
 
 class IterativeLinearRegressor(DeltaLearner, LinearRegressor):
@@ -45,11 +49,11 @@ class IterativeLinearRegressor(DeltaLearner, LinearRegressor):
         features = partial(self.encoding_.features, values)
         lesson = Lesson(features, active, examples.targets, examples.weights)
         self._model = self.encoding_.to_model(
-            self._improve(lesson, None if first else earlier, once)
+            self._improve(lesson, values, None if first else earlier, once)
         )
         return self
 
-    def _improve(self, lesson: Lesson, earlier: Encoding | None, once: bool) -> Floats:
+    def _improve(self, lesson: Lesson, values: Any, earlier: Encoding | None, once: bool) -> Floats:
         """Weights for ``encoding_``, from those for the ``earlier`` encoding if there was one."""
         raise NotImplementedError
 
@@ -69,7 +73,7 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
         Change the weights after each example (13.15), or after each cycle (13.14).
     schedule : {"auto", "constant", "decay", "adaptive"}, default="auto"
         How the step changes between cycles. "adaptive" raises it while the weights keep their
-        direction, and halves it when they turn back or the error rises. "auto" is "adaptive" for
+        direction, and cuts it when they turn back or the error rises. "auto" is "adaptive" for
         an automatic step and "constant" for a number.
     decay : float, default=0.1
         Under ``schedule="decay"``, the step after t cycles is β / (1 + decay t).
@@ -147,15 +151,51 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _improve(self, lesson: Lesson, earlier: Encoding | None, once: bool) -> Floats:
+    def _improve(self, lesson: Lesson, values: Any, earlier: Encoding | None, once: bool) -> Floats:
         if earlier is None:
             weights = np.zeros(self.encoding_.width)
             if self.scale and self.fit_intercept:
                 weights[0] = lesson.targets @ lesson.shares / lesson.shares.sum()
         else:
             weights = self.encoding_.to_weights(self._model, earlier)
-        unit = float(np.abs(lesson.targets).max()) or 1.0
-        return self._learn(lesson._replace(unit=unit), weights, once=once)
+        unit = float(max(lesson.targets.max(), -lesson.targets.min())) or 1.0
+        encoding = self.encoding_
+        if isinstance(values, np.ndarray):
+            sweep = partial(table_pass, values, encoding.scaling, encoding.slots, encoding.constant)
+        else:
+            sweep = partial(delta_pass, lesson.features(slice(None)))
+        return self._learn(lesson._replace(unit=unit, sweep=sweep), weights, once=once)
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Continue from the current model with one cycle over these examples, in their order."""
+        target = self._plain_example(X, y, sample_weight)
+        if target is None or not self._learn_one(X, target):
+            return super().partial_fit(X, y, sample_weight)
+        return self
+
+    def _learn_one(self, row: Floats, target: float) -> bool:
+        """Take one example in a single compiled call, if the settings and the example allow it."""
+        encoding, step = self.encoding_, self.step_size
+        automatic = step == "auto"
+        if not (
+            (automatic or (isinstance(step, float) and step > 0))
+            and self.mode == "incremental"
+            and self.schedule in ("auto", "constant", "adaptive")
+            and self.feature_map is None
+            and not encoding.saw_sparse
+            and self._model.flags.writeable
+        ):
+            return False
+        step = automatic_gain(1 + row.shape[1], self.n_seen_ + 1) if automatic else step
+        error, step = learn_one(
+            row, target, self._model, *encoding.state(), step, automatic, self._rule()
+        )
+        if step == 0:
+            return False
+        self.n_seen_ += 1
+        self.n_iter_ += 1
+        self._curve, self._unit, self.steps_ = ONE, error, np.array([step])
+        return True
 
     def _mapped(self, values: Any) -> Any:
         """Apply ζ (13.20) to the continuous attributes."""

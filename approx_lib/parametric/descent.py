@@ -12,12 +12,14 @@ from approx_lib.parametric.cycles import CycleSettings
 from approx_lib.parametric.update import CAPPED, NORMALISED, PLAIN, delta_pass
 
 BLOCK_CELLS = 50_000
+PROBE = 1e-100
+"""A step that measures errors and gains without moving the weights."""
 
 
 class Lesson(NamedTuple):
     """Examples to learn from. Features are made a block at a time, and never all held at once."""
 
-    features: Callable[[Ints], Features]
+    features: Callable[[Any], Features]
     """The features of the given rows."""
     active: int
     """About how many features of an example are not zero."""
@@ -26,6 +28,8 @@ class Lesson(NamedTuple):
     """The sample weights."""
     unit: float = 1.0
     """The targets' rough spread. Errors are squared in this unit, so that they cannot overflow."""
+    sweep: Callable[..., tuple[float, float, float]] | None = None
+    """``delta_pass`` with its first argument bound to all the rows, where that needs no blocks."""
 
 
 class Totals(NamedTuple):
@@ -34,6 +38,11 @@ class Totals(NamedTuple):
     error: float
     norm: float
     gain: float
+
+
+def automatic_gain(active: int, seen: int) -> float:
+    """The more examples there are, the less each should count, or the weights never settle."""
+    return min(0.5, 2 * (active / seen) ** 0.5)
 
 
 class DeltaLearner(CycleSettings):
@@ -74,10 +83,10 @@ class DeltaLearner(CycleSettings):
             errors = np.array([cycle(learnt, steps[0], np.arange(count))])
         else:
             learnt, errors, steps = self._descend(cycle, weights, count, step, ceiling)
-        if gains[0] > 2:
-            self._check_stable(lesson, weights, learnt, errors, steps.max() / gains[0])
         self.n_iter_ += len(errors)
         self._curve, self._unit, self.steps_ = errors, lesson.unit, steps
+        if gains[0] > 2 and self.step_size != "auto":
+            self._check_stable(lesson, weights, learnt, errors)
         return learnt
 
     @property
@@ -97,8 +106,7 @@ class DeltaLearner(CycleSettings):
         if self.mode == "batch":
             return 1 / reach / (1 if self.average else lesson.shares.sum()), np.inf
         reach *= lesson.shares.mean()
-        # The more examples there are, the less each should count, or the weights never settle.
-        return min(0.5, 2 * (lesson.active / self.n_seen_) ** 0.5) / reach, 1 / reach
+        return automatic_gain(lesson.active, self.n_seen_) / reach, 1 / reach
 
     def _cycle(self, lesson: Lesson, weights: Floats, step: float, order: Ints) -> Totals:
         if self.mode != "batch":
@@ -113,39 +121,35 @@ class DeltaLearner(CycleSettings):
     def _pass(
         self, lesson: Lesson, weights: Floats, changes: Floats, step: float, order: Ints
     ) -> Totals:
-        capped = self.step_size == "auto" and self.mode != "batch"
-        rule = NORMALISED if self.normalise else CAPPED if capped else PLAIN
-        squares = norms = gain = total = 0.0
-        for block in blocks(len(order), max(BLOCK_CELLS // lesson.active, 256)):
-            rows = order[block]
-            shares = lesson.shares[rows]
-            met = self._update(
-                lesson,
-                lesson.features(rows),
-                lesson.targets[rows],
-                shares,
-                weights,
-                changes,
-                step,
-                rule,
-            )
+        rule, squares, norms, gain = self._rule(), 0.0, 0.0, 0.0
+        cells = BLOCK_CELLS if lesson.sweep is None else 200 * BLOCK_CELLS
+        for block in blocks(len(order), max(cells // lesson.active, 256)):
+            rows, how = order[block], (weights, changes, step, rule)
+            if lesson.sweep is None:
+                examples = (lesson.features(rows), lesson.targets[rows], lesson.shares[rows])
+                met = self._update(lesson, *examples, *how)
+            else:
+                met = lesson.sweep(lesson.targets, lesson.shares, *how, lesson.unit, rows)
             squares, norms, gain = squares + met[0], norms + met[1], max(gain, met[2])
-            total += shares.sum()
+        total = (lesson.shares if len(order) == len(lesson.shares) else lesson.shares[order]).sum()
         return Totals(squares / total, norms / total, gain)
+
+    def _rule(self) -> int:
+        capped = self.step_size == "auto" and self.mode != "batch"
+        return NORMALISED if self.normalise else CAPPED if capped else PLAIN
 
     def _update(self, lesson: Lesson, *arguments: Any) -> tuple[float, float, float]:
         return delta_pass(*arguments, lesson.unit)
 
-    def _check_stable(
-        self, lesson: Lesson, before: Floats, after: Floats, errors: Floats, safe_step: float
-    ) -> None:
-        """A gain above 2 can overshoot: refuse the result if it did."""
+    def _check_stable(self, lesson: Lesson, before: Floats, after: Floats, errors: Floats) -> None:
+        """An update with a gain above 2 can overshoot: refuse the result if learning did."""
         everything = np.arange(len(lesson.targets))
-        start, end = (
-            self._pass(lesson, w, np.zeros_like(w), 0.0, everything).error for w in (before, after)
-        )
-        # With a stable step a batch cycle never raises the error.
-        steady = self.mode == "batch" and not self._is_adaptive()
-        best = min(start, errors.min()) if steady else start
-        if not end <= best * (1 + 1e-6) + 1e-20 * start:
-            raise self._diverged(safe_step)
+        start, end = (self._cycle(lesson, w.copy(), PROBE, everything) for w in (before, after))
+        if self.mode == "batch":  # With a stable step, no batch cycle raises the error.
+            allowed = 1.000001 * (start.error if self._is_adaptive() else min(start.error, *errors))
+        else:  # A few long examples among many may disturb the weights without harm.
+            typical_gain = self.steps_[-1] * (1.0 if self.normalise else start.norm)
+            typical_gain *= lesson.shares.mean()
+            allowed = start.error * (0.999 if typical_gain > 2 else 2.0)
+        if not end.error <= allowed + 1e-20 * start.error:
+            raise self._diverged(0.5 * PROBE / start.gain)

@@ -9,8 +9,8 @@ from approx_lib.core.encoding import Encoding
 from approx_lib.core.jit import Floats, frozen
 from approx_lib.core.scaling import add_rows
 from approx_lib.parametric.delta_rule import IterativeLinearRegressor
-from approx_lib.parametric.descent import Lesson
-from approx_lib.parametric.update import exponentiated_pass, log_normaliser
+from approx_lib.parametric.descent import Lesson, automatic_gain
+from approx_lib.parametric.multiplicative import exponentiated_pass, log_normaliser
 
 
 class ExponentiatedGradientRegressor(IterativeLinearRegressor):
@@ -86,7 +86,7 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _improve(self, lesson: Lesson, earlier: Encoding | None, once: bool) -> Floats:
+    def _improve(self, lesson: Lesson, values: Any, earlier: Encoding | None, once: bool) -> Floats:
         check_number("start_weight", self.start_weight, 0, above=True, also=("auto",))
         check_number("total_weight", self.total_weight, 0, above=True, also=(None,))
         encoding, logs = self.encoding_, np.zeros(self.encoding_.width)
@@ -117,10 +117,9 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
         limit = 0.5 / lesson.shares.mean() if self.mode != "batch" else 0.5
         if self.mode == "batch" and not self.average:
             limit /= lesson.shares.sum()
-        patience = (
-            1.0 if self.mode == "batch" else min(1.0, 4 * (lesson.active / self.n_seen_) ** 0.5)
-        )
-        return min(step, limit * patience), ceiling
+        if self.mode != "batch":
+            limit *= 2 * automatic_gain(lesson.active, self.n_seen_)
+        return min(step, limit), ceiling
 
     def _update(self, lesson: Lesson, *arguments: Any) -> tuple[float, float, float]:
         return exponentiated_pass(*arguments, self._used, self._start, self._total())

@@ -1,6 +1,5 @@
 """The generalised delta rule, for a mapping function of the user's own."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,8 @@ from approx_lib.core.checks import check_memory
 from approx_lib.core.encoding import Encoding
 from approx_lib.core.estimator import TableEstimator, atomic
 from approx_lib.core.jit import Floats, Ints
-from approx_lib.parametric.cycles import CycleSettings
-
-Mapping = Callable[[Floats, Floats], Floats]
+from approx_lib.parametric.cycles import CycleSettings, Descent, Pace
+from approx_lib.parametric.surface import Mapping, Surface, evaluate
 
 
 class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
@@ -30,10 +28,13 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
         each label. The default is linear in the standardised columns, the constant's weight last.
     gradient : callable, optional
         ``gradient(X, w)`` gives ∇h with a row per example and a column per weight. By default it
-        is estimated by central differences.
+        is estimated by finite differences.
     initial_weights : array-like, optional
         Where the descent starts. Needed with a ``mapping``.
-    step_size, schedule, decay, shuffle, average, random_state, verbose
+    step_size : float or "auto", default="auto"
+        The β of the rule. The automatic batch step adapts, and looks ahead: it allows for the
+        errors that the move itself will remove, so it can be large without overshooting.
+    schedule, decay, shuffle, average, random_state, verbose
         As in ``DeltaRuleRegressor``.
     mode : {"batch", "incremental"}, default="batch"
         Change the weights after each cycle (13.7), or after each example (13.9), which calls the
@@ -41,7 +42,7 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
     max_cycles : int, default=5000
         The most passes over the examples.
     tol : float or None, default=1e-7
-        Stop when the error stays within this fraction for 20 batch cycles, or 3 incremental ones.
+        Stop when the error stays within this fraction from cycle to cycle. None runs every cycle.
     scale : bool, default=True
         Divide each weight's step by the mean square of its derivative, so that the units of the
         weights do not matter.
@@ -105,64 +106,47 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
         standardise = self.mapping is None and bool(self.scale)
         self.encoding_ = Encoding(schema, scale=standardise).updated(schema, values, shares)
         self.terms_ = list(self.encoding_.terms())
-        inputs, total = self._inputs(values), shares.sum()
-        start = self._start(inputs, shares @ targets / total if standardise else 0.0)
-        unit = float(np.abs(targets).max()) or 1.0
-        sizes = np.zeros(len(start))
+        inputs = self._inputs(values)
+        start = self._start(inputs, shares @ targets / shares.sum() if standardise else 0.0)
+        functions = (self.mapping, self.gradient) if self.mapping else (_linear, _linear_gradient)
+        with np.errstate(all="ignore"):
+            surface = Surface(*functions, (inputs, targets, shares), start, bool(self.scale))
+            self.weights_, errors, self.steps_ = self._descend_on(surface, start)
+        self.learning_curve_, self.n_iter_ = errors * surface.unit * surface.unit, len(errors)
+        return self
 
-        def error_at(weights: Floats) -> float:
-            return shares @ ((targets - self._predict(inputs, weights)) / unit) ** 2 / total
-
-        def measure(slopes: Floats) -> Floats:
-            """Each weight's step multiplier. It only falls, so no flat spot flings a weight."""
-            if not self.scale:
-                return np.ones(len(sizes))
-            np.fmax(sizes, np.einsum("i,ij,ij->j", shares / total, slopes, slopes), out=sizes)
-            return np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 0)
+    def _descend_on(self, surface: Surface, start: Floats) -> Descent:
+        looks_ahead = self._looks_ahead()
+        summed = 1.0 if self.average or looks_ahead else surface.total
 
         def cycle(weights: Floats, step: float, order: Ints) -> float:
             if self.mode == "batch":
-                errors, slopes = (
-                    targets - self._predict(inputs, weights),
-                    self._slopes(inputs, weights),
-                )
-                met = shares @ (errors / unit) ** 2 / total
-                if np.isfinite(met) and met <= 4 * first_error:
-                    rate = step / total if self.average else step
-                    weights += rate * measure(slopes) * ((shares * errors) @ slopes)
-                return met if np.isfinite(weights).all() else np.inf
-            rates = step * (measure(self._slopes(inputs, weights)) if self.scale else 1.0)
-            for i in order:
-                row = inputs[i : i + 1]
-                error = targets[i] - self._predict(row, weights)[0]
-                weights += rates * shares[i] * error * self._slopes(row, weights)[0]
-            return error_at(weights)
+                return surface.batch_cycle(weights, step * summed, looks_ahead)
+            return surface.incremental_cycle(weights, step, order)
 
-        with np.errstate(all="ignore"):
-            first_error, slopes = error_at(start), self._slopes(inputs, start)
-            if not (np.isfinite(first_error) and np.isfinite(slopes).all()):
-                raise ValueError("The mapping or its gradient is not finite at initial_weights.")
-            if not slopes.any():
-                raise ValueError("The gradient is zero at initial_weights, so start elsewhere.")
-            gains = shares * (slopes**2 @ measure(slopes))
-            safe = 1 / (gains.max() if self.mode != "batch" else gains.sum() / total**self.average)
-            step = safe if self.step_size == "auto" else float(self.step_size)
-            descent = self._descend(cycle, start, len(targets), step)
-            if not error_at(descent.weights) <= first_error * (1 + 1e-9) + 1e-28:
-                raise self._diverged(min(safe, step / 10))
-        self.weights_, self.steps_, self.n_iter_ = (
-            descent.weights,
-            descent.steps,
-            len(descent.steps),
+        gains = surface.gains
+        safe = 1 / (gains.sum() / surface.total * summed if self.mode == "batch" else gains.max())
+        step = (
+            safe * (10 if looks_ahead else 0.1)
+            if self.step_size == "auto"
+            else float(self.step_size)
         )
-        self.learning_curve_ = descent.errors * unit * unit
-        return self
+        descent = self._descend(cycle, start, len(gains), step, 1e10 * safe)
+        if not surface.error(descent.weights) <= surface.first_error * (1 + 1e-9) + 1e-28:
+            raise self._diverged(min(safe, step / 10))
+        return descent
+
+    def _looks_ahead(self) -> bool:
+        return self.step_size == "auto" and self.mode == "batch" and self._is_adaptive()
+
+    def _pace(self) -> Pace:
+        return Pace(10.0, 0.2, 2) if self._looks_ahead() else super()._pace()
 
     def predict(self, X: Any) -> Floats:
         """Predict by (13.1)."""
         inputs = self._inputs(self._read(X))
         with np.errstate(all="ignore"):
-            predictions = self._predict(inputs, self.weights_)
+            predictions = evaluate("mapping", self.mapping or _linear, inputs, self.weights_)
         if not (finite := np.isfinite(predictions)).all():
             raise ValueError(f"The mapping is not finite for row {finite.argmin()}. Check the row.")
         return predictions
@@ -191,28 +175,11 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
             raise ValueError("A mapping needs initial_weights, which also say how many there are.")
         return np.append(np.zeros(inputs.shape[1]), intercept)
 
-    def _predict(self, inputs: Floats, weights: Floats) -> Floats:
-        if self.mapping is None:
-            return inputs @ weights[:-1] + weights[-1]
-        return _with_shape("mapping", self.mapping(inputs, weights), (len(inputs),))
 
-    def _slopes(self, inputs: Floats, weights: Floats) -> Floats:
-        if self.mapping is None:  # The linear case, (13.12) and (13.13).
-            return np.column_stack([inputs, np.ones(len(inputs))])
-        if self.gradient is not None:
-            return _with_shape(
-                "gradient", self.gradient(inputs, weights), (len(inputs), len(weights))
-            )
-        nudges = 6e-6 * np.where(weights == 0, 1.0, np.abs(weights))
-        rises = [
-            self._predict(inputs, weights + nudge) - self._predict(inputs, weights - nudge)
-            for nudge in np.diag(nudges)
-        ]
-        return np.column_stack(rises) / (2 * nudges)
+def _linear(inputs: Floats, weights: Floats) -> Floats:
+    return inputs @ weights[:-1] + weights[-1]
 
 
-def _with_shape(name: str, result: Any, shape: tuple[int, ...]) -> Floats:
-    array = np.asarray(result, dtype=np.float64)
-    if array.shape != shape:
-        raise ValueError(f"{name}(X, w) must return shape {shape}, but returned {array.shape}.")
-    return array
+def _linear_gradient(inputs: Floats, _weights: Floats) -> Floats:
+    """The gradient of a linear hypothesis is its feature vector, (13.12) and (13.13)."""
+    return np.column_stack([inputs, np.ones(len(inputs))])

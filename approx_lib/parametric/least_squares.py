@@ -1,18 +1,41 @@
 """Linear regression solved directly."""
 
 import warnings
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, Self, cast
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from approx_lib.core.encoding import Encoding
 from approx_lib.core.estimator import atomic
-from approx_lib.core.examples import Examples
+from approx_lib.core.examples import Examples, read_examples
 from approx_lib.core.jit import Floats
 from approx_lib.core.least_squares import ReducedSystem, reduce_examples, solve_iteratively
 from approx_lib.parametric.linear import LinearRegressor
 
 MAX_SPARSE_FEATURES = 1500
+MAX_WAITING_ROWS = 128
+
+
+class _Stream:
+    """A reduced system, and single examples that wait to join it together, which is far cheaper."""
+
+    def __init__(self, system: ReducedSystem, waiting: tuple[list[float], ...] = ()) -> None:
+        self.system, self.waiting = system, waiting
+
+    def with_row(self, row: list[float]) -> "_Stream":
+        if len(self.waiting) == MAX_WAITING_ROWS or "total" in self.__dict__:
+            return _Stream(self.total, (row,))
+        return _Stream(self.system, (*self.waiting, row))
+
+    @cached_property
+    def total(self) -> ReducedSystem:
+        if not self.waiting:
+            return self.system
+        rows, known = np.array(self.waiting), self.system.encoding
+        examples = read_examples(rows[:, :-1], rows[:, -1], schema=known.schema)
+        return self.system.merged(reduce_examples(_encode(examples, known.constant), examples))
 
 
 class LeastSquaresRegressor(LinearRegressor):
@@ -46,8 +69,8 @@ class LeastSquaresRegressor(LinearRegressor):
     """
 
     is_plain_least_squares = True
-    _system: ReducedSystem | None
-    _solution: Floats | None
+    _stream: _Stream | None
+    _solution: tuple[Encoding, Floats] | None
 
     def __init__(self, *, fit_intercept: bool = True) -> None:
         self.fit_intercept = fit_intercept
@@ -56,71 +79,83 @@ class LeastSquaresRegressor(LinearRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve for the weights."""
         examples = self._read_examples(X, y, sample_weight)
-        self.encoding_ = self._encode(examples)
-        if self._is_too_wide(self.encoding_):
-            self._system = None
-            self._solution, converged = solve_iteratively(self.encoding_, examples)
+        encoding = _encode(examples, bool(self.fit_intercept))
+        if _is_too_wide(encoding):
+            self._stream, (model, converged) = None, solve_iteratively(encoding, examples)
             if not converged:
                 message = "The sparse features are nearly dependent, so the fit is approximate."
                 warnings.warn(message, ConvergenceWarning, stacklevel=3)
         else:
-            self._system = reduce_examples(self.encoding_, examples)
-            self._solution = self._system.refined_model(examples)
+            self._stream = _Stream(reduce_examples(encoding, examples))
+            model = self._stream.system.refined_model(examples)
+        self._solution = encoding, model
         return self
 
-    @atomic
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Add examples. The result is that of one ``fit`` on all so far; no example is kept."""
-        first = not self.__sklearn_is_fitted__()
-        examples = self._read_examples(X, y, sample_weight, reset=first)
-        encoding = self._encode(examples)
-        self._refuse_if_too_wide(encoding)
-        system = reduce_examples(encoding, examples)
-        return self._adopt(system if first else self._reduced().merged(system))
+        """Add examples. The result is that of one ``fit`` on all so far, in bounded memory."""
+        target = self._plain_example(X, y, sample_weight)
+        if target is None or self._stream is None:
+            return self._add_chunk(X, y, sample_weight)
+        self._stream, self._solution = self._stream.with_row([*X.tolist()[0], target]), None
+        return self
 
     @atomic
     def merge(self, other: "LeastSquaresRegressor") -> Self:
         """Add the examples that ``other`` was fitted on, such as another partition of the table."""
-        if other.fit_intercept != self.fit_intercept:
-            raise ValueError("Only models with the same fit_intercept can be merged.")
         return self._adopt(self._reduced().merged(other._reduced()))
 
     @property
     def rank_(self) -> int | None:
         """The number of independent features."""
         self._check_fitted()
-        return None if self._system is None else len(self._system.decomposition[1])
+        return None if self._stream is None else len(self._stream.total.decomposition[1])
+
+    # A stream of chunks is solved when a result is asked for, not once per chunk.
+    @property
+    def encoding_(self) -> Encoding:  # type: ignore[override]
+        """How the attributes become features."""
+        self._check_fitted()
+        return self._reduced().encoding if self._solution is None else self._solution[0]
 
     @property
     def _model(self) -> Floats:  # type: ignore[override]
-        # A stream of chunks is solved when a result is asked for, not once per chunk.
-        return self._reduced().model if self._solution is None else self._solution
+        return self._reduced().model if self._solution is None else self._solution[1]
 
-    def _encode(self, examples: Examples) -> Encoding:
-        empty = Encoding(examples.schema, constant=bool(self.fit_intercept))
-        return empty.updated(examples.schema, examples.values, examples.weights)
+    @atomic
+    def _add_chunk(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        first = not self.__sklearn_is_fitted__()
+        examples = self._read_examples(X, y, sample_weight, reset=first)
+        encoding = _encode(examples, bool(self.fit_intercept))
+        _refuse_if_too_wide(encoding)
+        system = reduce_examples(encoding, examples)
+        return self._adopt(system if first else self._reduced().merged(system))
 
     def _adopt(self, system: ReducedSystem) -> Self:
-        self._refuse_if_too_wide(system.encoding)
-        self._system, self._solution = system, None
-        self.encoding_, self.schema_ = system.encoding, system.encoding.schema
+        _refuse_if_too_wide(system.encoding)
+        self._stream, self._solution, self.schema_ = _Stream(system), None, system.encoding.schema
         return self
 
     def _reduced(self) -> ReducedSystem:
         self._check_fitted()
-        self._refuse_if_too_wide(self.encoding_)
-        assert self._system is not None
-        return self._system
+        if self._stream is None:
+            _refuse_if_too_wide(self.encoding_)
+        return cast(_Stream, self._stream).total
 
-    @staticmethod
-    def _is_too_wide(encoding: Encoding) -> bool:
-        dense = 1 if encoding.saw_sparse else encoding.slots[0]
-        return len(encoding.used()) - dense > MAX_SPARSE_FEATURES
 
-    def _refuse_if_too_wide(self, encoding: Encoding) -> None:
-        if self._is_too_wide(encoding):
-            raise ValueError(
-                f"With {len(encoding.used())} features, over {MAX_SPARSE_FEATURES} of them labels "
-                "or sparse, least squares cannot be fitted in parts. Call fit on all the rows, "
-                "or use DeltaRuleRegressor.partial_fit."
-            )
+def _encode(examples: Examples, constant: bool) -> Encoding:
+    empty = Encoding(examples.schema, constant=constant)
+    return empty.updated(examples.schema, examples.values, examples.weights)
+
+
+def _is_too_wide(encoding: Encoding) -> bool:
+    dense = 1 if encoding.saw_sparse else encoding.slots[0]
+    return len(encoding.used()) - dense > MAX_SPARSE_FEATURES
+
+
+def _refuse_if_too_wide(encoding: Encoding) -> None:
+    if _is_too_wide(encoding):
+        raise ValueError(
+            f"With {len(encoding.used())} features, over {MAX_SPARSE_FEATURES} of them labels "
+            "or sparse, least squares cannot be fitted in parts. Call fit on all the rows, "
+            "or use DeltaRuleRegressor.partial_fit."
+        )

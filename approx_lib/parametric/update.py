@@ -1,12 +1,51 @@
-"""The weight updates: additive and multiplicative, dense and sparse, batch and incremental."""
+"""The additive weight update: dense and sparse, batch and incremental."""
+
+from typing import Any
 
 import numpy as np
 
-from approx_lib.core.features import Features, add_multiple, dot_and_norm
+from approx_lib.core.encoding import indicator
+from approx_lib.core.features import Features, add_multiple
 from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.prefetch import prefetch
 
 PLAIN, CAPPED, NORMALISED = 0, 1, 2
 """How an example's step is found: β as it is; β but never past the target; β / ‖φ‖²."""
+ROWS_AHEAD = 12
+
+
+@kernel(sums=True, inline=True)
+def learn_example(
+    features: Features,
+    i: int,
+    first: int,
+    target: float,
+    weights: Floats,
+    changes: Floats,
+    rate: float,
+    rule: int,
+) -> tuple[float, float, float]:
+    """Add the delta rule's change (13.15), (13.17) for row ``i`` to ``changes``.
+
+    Passing ``weights`` as ``changes`` too is incremental learning. A separate array collects the
+    batch sum (13.14), (13.16). ``NORMALISED`` is (13.18) and (13.19), repaired. The dense part's
+    weights begin at ``first``. Returns the error, ‖φ‖² and the gain: the fraction of its own error
+    that the update removes.
+    """
+    dense, starts, positions, entries = features
+    prediction = norm = 0.0
+    for j in range(dense.shape[1]):
+        prediction += dense[i, j] * weights[first + j]
+        norm += dense[i, j] * dense[i, j]
+    for k in range(starts[i], starts[i + 1]):
+        prediction += entries[k] * weights[np.uint64(positions[k])]
+        norm += entries[k] * entries[k]
+    if rule == NORMALISED:
+        rate = rate / norm if norm > 0 else 0.0
+    elif rule == CAPPED and rate * norm > 1:
+        rate = 1 / norm
+    add_multiple(features, i, rate * (target - prediction), changes, first)
+    return target - prediction, norm, rate * norm
 
 
 @kernel(sums=True)
@@ -19,83 +58,74 @@ def delta_pass(
     step: float,
     rule: int,
     unit: float,
+    order: Any = None,
 ) -> tuple[float, float, float]:
-    """Add the delta rule's change (13.15), (13.17) for each example in turn to ``changes``.
+    """Learn each example in turn, or those in ``order``; ``shares`` are the sample weights.
 
-    Passing ``weights`` as ``changes`` too is incremental learning. A separate array collects the
-    batch sum (13.14), (13.16). ``NORMALISED`` is (13.18) and (13.19), repaired. ``shares`` weight
-    the examples. Returns the weighted sums of (error / unit)² and ‖φ‖², and the largest gain: the
-    fraction of its own error that an example's update removes.
+    Returns the weighted sums of (error / unit)² and of ‖φ‖², and the largest gain.
     """
     squares = norms = largest = 0.0
-    for i in range(len(targets)):
-        prediction, norm = dot_and_norm(features, i, weights)
+    for k in range(len(targets) if order is None else len(order)):
+        i = k if order is None else order[k]
+        if order is not None and k + ROWS_AHEAD < len(order):
+            soon, later = order[k + ROWS_AHEAD // 2], order[k + ROWS_AHEAD]
+            prefetch(features.starts, later)
+            prefetch(targets, later)
+            prefetch(shares, later)
+            prefetch(features.dense, later)
+            for entry in range(features.starts[soon], features.starts[soon + 1] + 7, 8):
+                prefetch(features.positions, entry)
+                prefetch(features.entries, entry)
         rate = step * shares[i]
-        if rule == NORMALISED:
-            rate = rate / norm if norm > 0 else 0.0
-        elif rule == CAPPED and rate * norm > 1:
-            rate = 1 / norm
-        error = targets[i] - prediction
-        add_multiple(features, i, rate * error, changes)
+        error, norm, gain = learn_example(features, i, 0, targets[i], weights, changes, rate, rule)
         squares += shares[i] * (error / unit) ** 2
         norms += shares[i] * norm
-        largest = max(largest, rate * norm)
+        largest = max(largest, gain)
     return squares, norms, largest
 
 
 @kernel(sums=True)
-def exponentiated_pass(
-    features: Features,
+def table_pass(
+    values: Floats,
+    scaling: Floats,
+    slots: Ints,
+    constant: bool,
     targets: Floats,
     shares: Floats,
-    logs: Floats,
+    weights: Floats,
     changes: Floats,
     step: float,
     rule: int,
-    used: Ints,
-    start: float,
-    total: float,
+    unit: float,
+    order: Ints,
 ) -> tuple[float, float, float]:
-    """Add the same change to the logarithms of the weights (13.22); see ``delta_pass``.
-
-    The part of ‖φ‖² is played here by the curvature, Σ (w⁺ + w⁻) φ².
-    """
-    dense, starts, positions, entries = features
-    squares = curvatures = largest = 0.0
-    for i in range(len(targets)):
-        shift = log_normaliser(logs, used, start, total)
-        prediction = curvature = biggest = 0.0
-        for k in range(-dense.shape[1], starts[i + 1] - starts[i]):
-            j = dense.shape[1] + k if k < 0 else positions[starts[i] + k]
-            feature = dense[i, j] if k < 0 else entries[starts[i] + k]
-            plus = np.exp(shift + logs[j])
-            minus = np.exp(shift - logs[j]) if total > 0 else start * start / plus
-            prediction += (plus - minus) * feature
-            curvature += (plus + minus) * feature * feature
-            biggest = max(biggest, abs(feature))
-        error, rate = targets[i] - prediction, step * shares[i]
-        # A safe step neither passes the target nor multiplies a weight by more than e.
-        reach = max(curvature, abs(error) * biggest)
-        if rule == CAPPED and rate * reach > 1:
-            rate = 1 / reach
-        add_multiple(features, i, rate * error, changes)
-        squares += shares[i] * error * error
-        curvatures += shares[i] * curvature
-        largest = max(largest, rate * reach)
-    return squares, curvatures, largest
-
-
-@kernel(sums=True)
-def log_normaliser(logs: Floats, used: Ints, start: float, total: float) -> float:
-    """The c for which the doubled features (13.24) have the weights exp(c ± logs), by (13.23).
-
-    They start at ``start`` each or, if ``total`` is positive, the ``used`` ones always sum to it.
-    """
-    if total <= 0:
-        return np.log(start)
-    top = mass = 0.0
-    for j in used:
-        top = max(top, abs(logs[j]))
-    for j in used:
-        mass += np.exp(logs[j] - top) + np.exp(-logs[j] - top)
-    return np.log(total / mass) - top
+    """``delta_pass`` straight from a table, encoding each row just before it is learnt."""
+    width = values.shape[1]
+    has_labels = slots[width] - slots[0] > width
+    # The constant is kept in the sparse part, ahead of the indicators.
+    dense, starts = np.empty((1, width)), np.zeros(2, np.int64)
+    positions, entries = np.zeros(1 + width, np.int64), np.ones(1 + width)
+    entries[0] = 1.0 if constant else 0.0
+    row = Features(dense, starts, positions, entries)
+    squares = norms = largest = 0.0
+    for k in range(len(order)):
+        i, later = order[k], order[min(k + ROWS_AHEAD, len(order) - 1)]
+        for j in range(0, width + 7, 8):
+            prefetch(values, later * width + j)
+        prefetch(targets, later)
+        prefetch(shares, later)
+        total, used = 0.0, 1
+        for j in range(width):
+            dense[0, j] = (values[i, j] - scaling[0, j]) * scaling[1, j]
+            total += dense[0, j]
+        for j in range(width if has_labels or total != total else 0):
+            slot = indicator(values[i, j], slots, j)
+            if slot >= 0:
+                dense[0, j], positions[used] = 0.0, slot
+                used += 1
+        starts[1], rate = used, step * shares[i]
+        error, norm, gain = learn_example(row, 0, 1, targets[i], weights, changes, rate, rule)
+        squares += shares[i] * (error / unit) ** 2
+        norms += shares[i] * norm
+        largest = max(largest, gain)
+    return squares, norms, largest
