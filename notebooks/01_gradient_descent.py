@@ -8,7 +8,7 @@
 #       format_name: percent
 #       format_version: '1.3'
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -40,7 +40,7 @@ cars = load("datasets", "cars")
 speed, y = cars["speed"].to_numpy(float), cars["dist"].to_numpy(float)
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the fifty stops
 def draw_cars(ax):
     ax.plot(speed, y, "o", color=GREY)
@@ -148,7 +148,7 @@ def rmse(F, w):
 # 10 feet?
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: a line, and its place on the error surface
 def draw_surface(ax, w0_range=(-10, 80), w1_range=(-10, 90)):
     W0, W1 = np.meshgrid(np.linspace(*w0_range, 80), np.linspace(*w1_range, 80))
@@ -366,7 +366,7 @@ print(f"weights {w_line.round(1)}, RMSE {rmse(line, w_line):.1f} ft; at 21 mph: 
 # happens to the path if the step is three times as large? Four times?
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: twenty batch cycles
 def draw_descent(beta):
     path = learn_batch(line, line_gradient, start, Phi, y, beta, 20)
@@ -453,7 +453,7 @@ order = np.random.default_rng(0).permutation(len(y))
 batch = learn_batch(line, line_gradient, start, Phi, y, beta=0.03, cycles=12)
 incremental = learn_incrementally(line, line_gradient, start, Phi[order], y[order], 0.03, 12)
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: batch and incremental paths
 fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
 for ax, ranges in [(left, ((-5, 55), (-5, 75))), (right, ((35, 42), (37, 46)))]:
@@ -493,7 +493,7 @@ for _ in range(8):
     fresh.append(fresh[-1] + 0.5 * (1 - fresh[-1]))
 assert stored[:4] == [0, 0.5, 1, 1.5] and abs(fresh[-1] - 1) < 0.01
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: a stale label
 fig, ax = plt.subplots(figsize=(7, 3))
 ax.axhline(1, color=BLACK, ls=":", lw=1, label="the target")
@@ -544,7 +544,7 @@ print(f"distance = {power.weights_[0]:.1f} (speed / 15) ^ {power.weights_[1]:.2f
 print(f"RMSE {power_rmse:.1f} ft; at 21 mph: {power.predict([[21]])[0]:.0f} ft")
 print(f"at 4 mph: {power.predict([[4]])[0]:.1f} ft, and by the line {line(Phi, w_line)[0]:.1f} ft")
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: two mappings
 grid = np.linspace(0.01, 40, 200)
 fig, ax = plt.subplots()
@@ -587,7 +587,7 @@ plt.show()
 # from any start, and confirm it on the cars with `batch_change`.
 
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
 # The gradient of h is 1, so (13.7) gives β Σ (f - w) = mean(f) - w, and w + Δ = mean(f).
 def constant(Phi, w):
@@ -608,7 +608,7 @@ for first in (-100.0, 0.0, 7.0):
 # between the two results. By what factor does it shrink, and why?
 
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
 # Within a cycle the weights drift by an amount proportional to β. That alters each change, itself
 # proportional to β, by a fraction proportional to β. The gap goes as β², so it shrinks 100 times.
@@ -624,7 +624,7 @@ assert np.isclose(gap(1e-4) / gap(1e-5), 100, rtol=0.01)
 # f(x)\big)^2$. Repeat the steps from (13.5) to (13.7) for this error function. Check your rule for
 # the line at $w = (30, 40)$ against `slopes_by_nudging`.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
 # The factor 1 / f² does not depend on w, so it rides through the derivation: each example's term
 # in (13.7) is divided by f². In the library this is sample_weight=1 / y**2.
@@ -638,7 +638,7 @@ assert np.allclose(change, -0.1 * nudged)
 # $\beta = 0.2$ and 20 cycles on the table as it comes, sorted by speed. Does the final line predict
 # too much or too little on average, and which cars are to blame?
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
 # With a large step the weights remember mostly the last few examples. Those are the fastest cars,
 # which lie above the best line, so the final line is too high.

@@ -8,7 +8,7 @@
 #       format_name: percent
 #       format_version: '1.3'
 #   kernelspec:
-#     display_name: Python 3
+#     display_name: Python 3 (ipykernel)
 #     language: python
 #     name: python3
 # ---
@@ -36,7 +36,7 @@ use_style()
 auto = load("ISLR", "Auto")
 X, y = auto[["weight", "horsepower", "year"]], auto["mpg"].to_numpy()
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: fuel economy against three features
 fig, axes = plt.subplots(1, 3, figsize=(8.5, 3), sharey=True)
 for ax, name, label in zip(axes, X, ["weight (lb)", "horsepower", "year (19xx)"]):
@@ -276,7 +276,7 @@ print(f"the limit is {limit:.5f}")
 # nearly on the edge?
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the cliff
 betas = np.linspace(0.0002, 0.0095, 187)
 after_40 = [rmse(learn_batch(line_Phi, line_y, b, 40)[-1], line_Phi, line_y) for b in betas]
@@ -354,7 +354,7 @@ for name, Phi in [("raw", raw_Phi), ("standardised", standard_Phi)]:
     curves[name] = rmse(learn_batch(Phi, y, 1 / curvatures.max(), 10_000), Phi, y)
     print(f"{name}: steepest / flattest = {curvatures.max() / curvatures.min():.2g}")
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: raw and standardised features
 best = rmse(np.linalg.lstsq(standard_Phi, y)[0], standard_Phi, y)
 assert curves["standardised"][30] < 1.01 * best < curves["raw"][-1]
@@ -424,7 +424,7 @@ assert errors_on_one_example(printed, [-1, -1], [1, 1], 0.5)[:3].tolist() == [2,
 errors = errors_on_one_example(as_in_text, [-1, -1], [100, 1], 0.1)
 print(f"by the text's rule, φ = (100, 1) multiplies the error by {errors[1] / errors[0]:.1f}")
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: three denominators
 fig, axes = plt.subplots(1, 2, figsize=(8.5, 3.6))
 for ax, phi, w, beta in [(axes[0], [1, 1], [-1, -1], 0.5), (axes[1], [100, 1], [-1, -1], 0.1)]:
@@ -508,7 +508,7 @@ def learn_adaptively(Phi, y, beta, cycles):
     return w, betas
 
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: schedules
 fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
 excess = {name: rmse(path, Phi, targets) - best for name, path in paths.items()}
@@ -582,7 +582,7 @@ print(
     f"always guessing the mean: {np.sqrt(np.mean((y[held_out] - y[~held_out].mean()) ** 2)):.1f} mpg"
 )
 
-# %% tags=["hide-input"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: what the linear hypothesis misses
 fig, ax = plt.subplots(figsize=(7, 3.4))
 fitted = model.predict(X)
@@ -624,7 +624,7 @@ plt.show()
 # **1.** What breaks without the constant feature? Fit `DeltaRuleRegressor(fit_intercept=False)` to
 # the weight column alone. Predict the sign of its coefficient before you run it.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
 # A line through the origin can only reach positive mpg at positive weights by sloping upwards, so
 # it claims that heavier cars go further, and does worse than guessing the mean.
@@ -636,7 +636,7 @@ assert pinned.coef_[0] > 0 and pinned.score(X[["weight"]], y) < 0
 # $\beta$ that makes the worst of these factors as small in size as it can be, in terms of
 # $\lambda_{\min}$ and $\lambda_{\max}$. Check it by a search over steps on `line_Phi`.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
 # The worst factor is 1 - β λmin or β λmax - 1. One falls with β and the other rises, so the best β
 # makes them equal: β = 2 / (λmin + λmax). With λmin small, that is just short of the cliff.
@@ -650,7 +650,7 @@ assert np.isclose(steps[worst.argmin()], 2 / curvatures.sum(), rtol=1e-3)
 # means $m_i$ and deviations $s_i$. Derive the weights that make the same predictions from
 # `raw_Phi`, and check them for any $v$ that you like.
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
 # v (φ - m) / s = (v / s) φ - v m / s. So each slope is divided by its deviation, and the intercept
 # gives up the sum of slope times mean.
@@ -665,7 +665,7 @@ assert np.allclose(raw_Phi @ w, standard_Phi @ v)
 # `lms_change`: once with a constant step of 0.05, and once with the step $1 / (20 + t)$ for example
 # $t$. Which ends nearer to −2, and why?
 
-# %% tags=["solution", "hide-cell"] jupyter={"source_hidden": true}
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
 # A step that decays like 1 / t weighs all the examples equally, so it ends near the average of the
 # two slopes, 0. A constant step forgets old examples, and follows the change.

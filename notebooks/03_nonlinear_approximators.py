@@ -1,0 +1,654 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 3. Nonlinear approximators and exponentiated gradient
+#
+# An enzyme works faster when it has more to work on, but only up to a point. Below are twelve
+# measurements of that speed. (They are the treated cells of R's `Puromycin`, from M. A. Treloar's
+# thesis of 1974.) The best straight line is no good: it claims a brisk reaction with nothing to
+# react, and no limit to the speed.
+#
+# The linear approximator is quick, simple and free of local minima, and its one great fault is on
+# show here. This chapter tries three ways of bending it, each giving up more of those comforts.
+# Then it bends something else: not the hypothesis, but the update.
+#
+# **You need:** chapters [1](01_gradient_descent.ipynb) and [2](02_linear_approximator.ipynb), and
+# the derivatives of $e^x$ and of a quotient.
+# **You will derive:** equations (13.20) to (13.24).
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+
+from approx_lib import DeltaRuleRegressor, ParametricRegressor
+from approx_lib.book.data import load
+from approx_lib.book.sliders import explore
+from approx_lib.book.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, use_style
+
+use_style()
+enzyme = load("datasets", "Puromycin").query("state == 'treated'")
+X, y = enzyme[["conc"]].to_numpy(), enzyme["rate"].to_numpy(float)
+straight = DeltaRuleRegressor().fit(X, y)
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the enzyme, and hypotheses for it
+def rmse(model, X, y):
+    return np.sqrt(np.mean((y - model.predict(X)) ** 2))
+
+
+def draw_enzyme(models, title, right=1.2):
+    grid = np.linspace(0.002, right, 500)[:, None]
+    fig, ax = plt.subplots(figsize=(7, 3.6))
+    for (name, model), colour in zip(models.items(), (RED, ORANGE, BLUE)):
+        label = f"{name}: RMSE {rmse(model, X, y):.0f}"
+        ax.plot(grid, model.predict(grid), color=colour, label=label)
+    ax.plot(X, y, "o", color=BLACK)
+    ax.set(xlabel="concentration (ppm)", ylabel="reaction rate", ylim=(0, 290), title=title)
+    ax.legend(loc="lower right")
+    plt.show()
+
+
+draw_enzyme({"line": straight}, "A rate that levels off, and the best straight line")
+
+# %% [markdown]
+# ## Bending the features
+#
+# The points look like a logarithm. So pass every feature through a fixed function $\zeta$ (zeta),
+# here $\zeta = \ln$, before weighting it:
+#
+# $$
+# h_w(x) = \sum_{i=0}^{n} \zeta\big(\phi_i(x)\big) \, w_i \qquad (13.20)
+# $$
+#
+# This is a curve as a function of the features. As a function of the *weights* it is as linear as
+# ever: $w_i$ appears in one term, multiplied by a number that does not depend on any weight. So
+# $\partial h_w(x) / \partial w_i = \zeta(\phi_i(x))$. Write $\zeta(\phi(x))$ for the vector of
+# these numbers, and the generalised delta rule (13.7) becomes
+#
+# $$
+# \Delta_w = \sum_{x \in T} \beta \big(f(x) - h_w(x)\big) \, \zeta\big(\phi(x)\big) \qquad (13.21)
+# $$
+
+
+# %%
+def bent(zeta, w, Phi):
+    return zeta(Phi) @ w
+
+
+def bent_change(zeta, w, Phi, y, beta):
+    return beta * (y - bent(zeta, w, Phi)) @ zeta(Phi)
+
+
+# %% [markdown]
+# By hand, with $\zeta$ the square: features $(3, 1)$ and weights $(2, 5)$ predict $9 \cdot 2 + 1
+# \cdot 5 = 23$. If the target is 25 and $\beta = 0.01$, the change is $0.01 \cdot 2 \cdot (9, 1)$.
+# With the sine, we compare the rule with finite differences of the error function.
+
+# %% tags=["check-13.20", "check-13.21"]
+from scipy.optimize import approx_fprime
+
+w, one = np.array([2.0, 5]), np.array([[3.0, 1]])
+assert bent(np.square, w, one) == 23
+assert np.allclose(bent_change(np.square, w, one, 25, 0.01), [0.18, 0.02])
+
+Phi = np.column_stack([X, np.ones(len(X))])
+slopes = approx_fprime(w, lambda w: 0.5 * np.sum((y - bent(np.sin, w, Phi)) ** 2), 1e-6)
+assert np.allclose(bent_change(np.sin, w, Phi, y, 0.1), -0.1 * slopes)
+
+# %% [markdown]
+# ### The constant gets bent too
+#
+# The sum in (13.20) runs up to $i = n$, so $\zeta$ is applied to the constant feature as well. For
+# the square that does no harm. But $\ln 1 = 0$. Here is what happens on a target that a logarithm
+# ought to fit exactly, $2 \ln x + 5$.
+
+
+# %%
+def learn_bent(zeta, Phi, y, beta=0.03, cycles=1000):
+    w = np.zeros(Phi.shape[1])
+    for _ in range(cycles):
+        w += bent_change(zeta, w, Phi, y, beta)
+    return w
+
+
+def log_but_for_constant(Phi):
+    return np.column_stack([np.log(Phi[:, :-1]), Phi[:, -1]])
+
+
+# %% tags=["erratum-transformed-constant"]
+x = np.linspace(1, 3, 21)
+Phi, target = np.column_stack([x, np.ones(21)]), 2 * np.log(x) + 5
+for name, zeta in [("as printed", np.log), ("constant exempt", log_but_for_constant)]:
+    w = learn_bent(zeta, Phi, target)
+    miss = np.sqrt(np.mean((target - bent(zeta, w, Phi)) ** 2))
+    print(f"{name}: slope {w[0]:.2f}, intercept {w[1]:.2f}, RMSE {miss:.2f}")
+
+# %% [markdown]
+# The intercept has been switched off, and the slope is four times too large in trying to make up
+# for it. The repair is to leave the constant alone. The library does so, and calls $\zeta$
+# `feature_map`.
+
+# %%
+plain = dict(scale=False, average=False, shuffle=False, tol=None)
+settings = dict(mode="batch", step_size=0.03, max_cycles=5, feature_map=np.log)
+model = DeltaRuleRegressor(**plain, **settings).fit(x[:, None], target)
+ours = learn_bent(log_but_for_constant, Phi, target, cycles=5)
+assert np.allclose([model.coef_[0], model.intercept_], ours)
+
+logarithmic = DeltaRuleRegressor(feature_map=np.log).fit(X, y)
+
+# %% [markdown]
+# All that we have really done is replace a feature with a better one, and keep the linear learner
+# with every guarantee of chapter 2. That modest idea grows into chapters 5 and 6, and into the
+# whole second half of this book.
+#
+# ## A mapping from the domain
+#
+# A logarithm never levels off, and enzymes do. Biochemists have a formula for it, named after
+# Michaelis and Menten. At concentration $c$,
+#
+# $$
+# h_w = \frac{w_0 \, c}{w_1 + c}
+# $$
+#
+# where $w_0$ is the top speed and $w_1$ is the concentration that gives half of it. No $\zeta$ can
+# express this, because $w_1$ sits inside the fraction. But the generalised delta rule asks only for
+# a gradient. The hypothesis is $w_0$ times something free of $w_0$, and the derivative of
+# $1 / u$ is $-1 / u^2$, so
+#
+# $$
+# \frac{\partial h_w}{\partial w_0} = \frac{c}{w_1 + c}, \qquad
+# \frac{\partial h_w}{\partial w_1} = -\frac{w_0 \, c}{(w_1 + c)^2}
+# $$
+
+
+# %%
+def saturation(X, w):
+    return w[0] * X[:, 0] / (w[1] + X[:, 0])
+
+
+def saturation_gradient(X, w):
+    c = X[:, 0]
+    return np.column_stack([c / (w[1] + c), -w[0] * c / (w[1] + c) ** 2])
+
+
+# %% [markdown]
+# One weight will be in the hundreds and the other in the hundredths, which makes a valley as narrow
+# as the raw features made in chapter 2. `ParametricRegressor` applies the same cure to the
+# derivatives, dividing each weight's step by the mean square of its derivative. Its automatic
+# step also looks ahead, so that it can be large without leaping the valley. SciPy's curve
+# fitter gives us an independent answer.
+
+# %%
+from scipy.optimize import curve_fit
+
+kinetic = ParametricRegressor(saturation, saturation_gradient, initial_weights=[100, 1]).fit(X, y)
+reference, _ = curve_fit(lambda X, *w: saturation(X, w), X, y, p0=[200, 0.1])
+assert np.allclose(kinetic.weights_, reference, rtol=1e-3)
+print(f"top speed {kinetic.weights_[0]:.0f}, half of it at {kinetic.weights_[1]:.3f} ppm")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: three hypotheses for the enzyme
+models = {"line": straight, "logarithm": logarithmic, "Michaelis–Menten": kinetic}
+draw_enzyme(models, "Both curves fit the data; only one knows that the rate has a ceiling", right=3)
+
+# %% [markdown]
+# Each has two weights, and the logarithm even fits these twelve points a little more closely. What
+# the domain's formula buys is a sensible answer beyond them, and weights that mean something.
+#
+# ## A mapping that bends itself
+#
+# And if nobody knows the formula? A *multilayer perceptron* builds its own bent features. Each
+# *hidden unit* $j$ is a linear function of the input passed through an S-shaped curve,
+# $z_j = \tanh(a_j x + b_j)$: a smooth step, whose steepness and position are weights. The output is
+# a linear approximator over those steps, $h = \sum_j v_j z_j + v$.
+#
+# The gradient is the chain rule again. With $\tanh' = 1 - \tanh^2$,
+#
+# $$
+# \frac{\partial h}{\partial v_j} = z_j, \qquad
+# \frac{\partial h}{\partial b_j} = v_j (1 - z_j^2), \qquad
+# \frac{\partial h}{\partial a_j} = v_j (1 - z_j^2) \, x
+# $$
+#
+# and $\partial h / \partial v = 1$. Working from the output backwards, and reusing the shared
+# factor $v_j (1 - z_j^2)$, is all there is to *backpropagation*. Our network has two hidden units,
+# so seven weights, stored as $(a_0, a_1, b_0, b_1, v_0, v_1, v)$.
+
+
+# %%
+def network(X, w):
+    return np.tanh(X * w[0:2] + w[2:4]) @ w[4:6] + w[6]
+
+
+def network_gradient(X, w):
+    z = np.tanh(X * w[0:2] + w[2:4])
+    back = w[4:6] * (1 - z**2)
+    return np.column_stack([back * X, back, z, np.ones(len(X))])
+
+
+# %% [markdown]
+# The target goes up, down and up again: three steps, for a network that can afford two. We start
+# the network twice, once with its steps on the left and once on the right.
+
+# %%
+line = np.linspace(-4, 4, 60)[:, None]
+stairs = np.tanh(2 * (line - [-2.5, 0, 2.5])) @ [1, -1.5, 0.8]
+starts = {"left": [2, 2, 4, 0, 0.5, -0.5, 0], "right": [2, 2, -2, -6, 0.5, -0.5, 0]}
+descent = dict(step_size=0.1, schedule="adaptive")
+nets = {k: ParametricRegressor(network, network_gradient, w, **descent) for k, w in starts.items()}
+for side, net in nets.items():
+    print(f"started on the {side}: RMSE {rmse(net.fit(line, stairs), line, stairs):.2f}")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: two minima
+fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
+left.plot(line, stairs, "o", color=GREY, ms=3, label="target")
+for (side, net), colour in zip(nets.items(), (BLUE, RED)):
+    assert net.n_iter_ > 300
+    left.plot(line, net.predict(line), color=colour, label=f"started on the {side}")
+    right.semilogx(np.arange(1, net.n_iter_ + 1), np.sqrt(net.learning_curve_), color=colour)
+left.set(xlabel="$x$", title="Each network keeps the steps nearest its start")
+right.set(xlabel="cycle", ylabel="RMSE", title="Both stop improving, at different heights")
+fig.legend(loc="outside lower center", ncols=3)
+plt.show()
+
+# %% [markdown]
+# The second network is stuck with the smaller step. To reach the better fit it would have to let
+# go of that step first, and the error would rise on the way. Is it truly a *local minimum*, or has
+# learning merely become slow? At a minimum the ground is level and curves upwards in every
+# direction, which means that the matrix of second derivatives has only positive eigenvalues.
+
+
+# %%
+def error_gradient(w):
+    return -(stairs - network(line, w)) @ network_gradient(line, w)
+
+
+stuck = nets["right"].weights_
+assert np.allclose(
+    approx_fprime(stuck, lambda w: network(line, w)), network_gradient(line, stuck), atol=1e-5
+)
+assert np.abs(error_gradient(stuck)).max() < 0.01
+assert np.linalg.eigvalsh(approx_fprime(stuck, error_gradient)).min() > 0
+
+# %% [markdown]
+# It is a true one. That is the price of a mapping that can take any shape: the result depends on
+# the start, and seven weights needed hundreds of cycles. The usual defences are more hidden units
+# than seem necessary, and several random starts. Neural networks have books of their own, and we
+# leave them here.
+#
+# ## Multiplying instead of adding
+#
+# Now a different problem. Each example has 200 features, each +1 or −1 at random, and the target
+# is $\phi_0 - \phi_1 + \phi_2$. The other 197 are useless, but the learner is not told so. Think of
+# 200 genes, of which three matter.
+
+
+# %%
+def few_of_many(rows, features=200, relevant=3, seed=0):
+    Phi = np.random.default_rng(seed).choice([-1.0, 1.0], size=(rows, features))
+    true_w = np.zeros(features)
+    true_w[:relevant] = (-1) ** np.arange(relevant) * np.sqrt(3 / relevant)
+    return Phi, Phi @ true_w, true_w
+
+
+# %% [markdown]
+# The delta rule is badly placed here. It moves every weight by the same amount, since every
+# feature has the same size, so nearly all of each correction is spent on useless weights. We would
+# like a rule under which a weight that has proved useful moves *faster*.
+#
+# *Exponentiated gradient* gets that from one change. Compute $\Delta_{w_i}$ just as before, by
+# (13.17), but add it to the *logarithm* of the weight:
+#
+# $$
+# \ln w_i := \ln w_i + \Delta_{w_i} \qquad (13.22)
+# $$
+#
+# Take the exponential of both sides. The exponential of a sum is a product, so
+#
+# $$
+# w_i := w_i \cdot \exp(\Delta_{w_i}) \qquad (13.23)
+# $$
+#
+# For a small change, $\exp(\Delta) \approx 1 + \Delta$, and the weight moves by about
+# $w_i \Delta_{w_i}$. Each weight has its own step size, and that step size is the weight itself.
+
+
+# %%
+def multiply(w, phi, f, beta):
+    return w * np.exp(beta * (f - w @ phi) * phi)
+
+
+# %% [markdown]
+# By hand: with $w = (1, 2)$, $\phi = (1, -1)$ and target 0, the prediction is −1 and the error is
+# 1. With $\beta = \ln 2$ the first weight doubles and the second halves.
+
+# %% tags=["check-13.22", "check-13.23"]
+w, phi = np.array([1.0, 2]), np.array([1.0, -1])
+assert np.allclose(multiply(w, phi, 0, np.log(2)), [2, 1])
+assert np.allclose(np.log(multiply(w, phi, 0, 0.3)), np.log(w) + 0.3 * (0 - w @ phi) * phi)
+
+# %% [markdown]
+# Only a positive number has a logarithm, and multiplying by an exponential can never change a
+# sign. Yet our target needs a negative weight. The way out is to give the learner every feature
+# twice, the second time negated:
+#
+# $$
+# \big\langle \phi_0(x), \dots, \phi_n(x), \; -\phi_0(x), \dots, -\phi_n(x) \big\rangle
+# \qquad (13.24)
+# $$
+#
+# If a feature's two copies have the weights $w_i^+$ and $w_i^-$, together they contribute
+# $(w_i^+ - w_i^-) \phi_i(x)$, and a difference of positive numbers can be anything.
+
+
+# %% tags=["check-13.24"]
+def doubled(Phi):
+    return np.concatenate([Phi, -Phi], axis=-1)
+
+
+def signed(w):
+    return np.subtract(*np.split(w, 2, axis=-1))
+
+
+w, phi = np.array([5.0, 1, 2, 4]), np.array([10.0, 1])
+assert signed(w).tolist() == [3, -3] and w @ doubled(phi) == signed(w) @ phi == 27
+
+# %% [markdown]
+# ### The printed update can explode
+#
+# Try it on the smallest problem there is: the constant feature alone, doubled to $(1, -1)$, with
+# both weights at 1 and $\beta = 0.1$.
+
+
+# %%
+def predictions_while_learning(update, f, beta, w=(1.0, 1.0), steps=40):
+    w, phi, seen = np.array(w), np.array([1.0, -1]), []
+    for _ in range(steps):
+        w = update(w, phi, f, beta)
+        seen.append(w @ phi)
+    return np.array(seen)
+
+
+# %% tags=["erratum-exponentiated-overflow"]
+with np.errstate(all="ignore"):
+    print("target 100:", predictions_while_learning(multiply, 100, 0.1)[:3].round())
+print(
+    "target 21, after 1,000 steps:",
+    predictions_while_learning(multiply, 21, 0.1, steps=1004)[-4:].round(),
+)
+
+# %% [markdown]
+# The first error, 100, multiplies a weight by $e^{10}$, and two steps later nothing is left. With a
+# target of 21 nothing overflows, but the prediction swings for ever. We can see why. Each weight
+# moves by about $w_i \beta e \phi_i$, where $e$ is the error, so the prediction moves by $\beta e
+# \sum_i w_i \phi_i^2$. The safe range of chapter 2 becomes
+#
+# $$
+# \beta \sum_i w_i \, \phi_i(x)^2 < 2
+# $$
+#
+# and this limit tightens as the weights grow. To predict 21 they must add up to more than 21, and
+# $0.1 \cdot 21$ is over 2.
+#
+# There are two repairs. The first puts a lid on the weights: after each update, rescale them to a
+# fixed total $U$, which must be at least the sum of the sizes of the weights that we are looking
+# for. Working with logarithms, and subtracting the largest before taking exponentials, nothing
+# can overflow.
+
+
+# %%
+def multiply_and_rescale(w, phi, f, beta):
+    logs = np.log(np.maximum(w, 1e-300)) + beta * (f - w @ phi) * phi
+    raw = np.exp(logs - logs.max())
+    return w.sum() * raw / raw.sum()
+
+
+# %% [markdown]
+# The second repair needs no $U$. It cuts the step, example by example, so that no update passes its
+# target, and none multiplies a weight by more than $e \approx 2.7$.
+
+
+# %%
+def multiply_with_care(w, phi, f, beta):
+    reach = max(w @ phi**2, abs(f - w @ phi) * np.abs(phi).max())
+    return multiply(w, phi, f, min(beta, 1 / reach))
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the repairs
+fig, axes = plt.subplots(1, 3, figsize=(8.5, 3.1), sharey=True)
+runs = [
+    ("total 200, β = 0.1", multiply_and_rescale, 0.1, (100.0, 100.0), RED),
+    ("total 200, β = 0.005", multiply_and_rescale, 0.005, (100.0, 100.0), BLUE),
+    ("β = 0.1, cut when unsafe", multiply_with_care, 0.1, (1.0, 1.0), GREEN),
+]
+for ax, (title, update, beta, first, colour) in zip(axes, runs):
+    seen = predictions_while_learning(update, 100, beta, first, steps=14)
+    assert np.isclose(seen[-1], 100) == (colour != RED)
+    ax.axhline(100, color=BLACK, ls=":", lw=1)
+    ax.plot(np.append(0, seen), "o-", color=colour, lw=1.2)
+    ax.set(xlabel="update", title=title)
+axes[0].set_ylabel("prediction (target 100)")
+fig.suptitle("A lid stops the overflow, but only a safe step stops the swinging", fontsize=11)
+plt.show()
+
+# %% [markdown]
+# The lid alone is not enough: with $U = 200$ the limit is $\beta < 0.01$, and the step must respect
+# it. `ExponentiatedGradientRegressor` stores logarithms, and cuts its automatic step in the second
+# way; `total_weight` gives you the first. With fixed settings it must match our functions.
+
+# %%
+from approx_lib import ExponentiatedGradientRegressor
+
+Phi, target, _ = few_of_many(rows=50, features=5)
+for update, setting in [
+    (multiply, {"start_weight": 0.5}),
+    (multiply_and_rescale, {"total_weight": 6}),
+]:
+    w = np.full(12, 0.5)
+    for phi, f in zip(Phi, target):
+        w = update(w, doubled(np.append(phi, 1)), f, 0.05)
+    model = ExponentiatedGradientRegressor(step_size=0.05, max_cycles=1, **plain, **setting)
+    assert np.allclose(np.append(model.fit(Phi, target).coef_, model.intercept_), signed(w))
+
+# %% [markdown]
+# ## When few of many features matter
+#
+# Now the race. Both rules see the same stream of 400 examples, once. The additive rule gets the
+# step $1 / \lVert \phi \rVert^2$, which is the fastest possible for it on noise-free data like
+# these. The multiplicative rule gets $\beta = 0.15$, and starts with every weight at 0.001.
+
+
+# %%
+def race(Phi, target):
+    added, multiplied = [np.zeros(Phi.shape[1])], [np.full(2 * Phi.shape[1], 0.001)]
+    for phi, f in zip(Phi, target):
+        added.append(added[-1] + (f - added[-1] @ phi) * phi / (phi @ phi))
+        multiplied.append(multiply_with_care(multiplied[-1], doubled(phi), f, beta=0.15))
+    return np.array(added), signed(np.array(multiplied))
+
+
+# %% [markdown]
+# Because the features are independent and of size 1, the RMSE on new examples is simply the
+# distance between the learnt weights and the true ones. Guess before you move the slider: if all
+# 200 features matter equally, which rule wins?
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: additive against multiplicative
+def distances(relevant):
+    Phi, target, true_w = few_of_many(400, relevant=relevant)
+    paths = race(Phi, target)
+    return paths, [np.linalg.norm(path - true_w, axis=1) for path in paths]
+
+
+def draw_race(relevant):
+    paths, curves = distances(relevant)
+    fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
+    for path, curve, name, colour in zip(
+        paths, curves, ("additive", "multiplicative"), (ORANGE, BLUE)
+    ):
+        left.plot(curve, color=colour, label=name)
+        right.plot(path[100], "o", color=colour, ms=3.5)
+    left.set(xlabel="examples seen", ylabel="RMSE on new examples", ylim=(0, 2.2))
+    left.set_title(f"{relevant} of 200 features matter")
+    right.set(
+        xlabel="feature", ylabel="weight", ylim=(-1.2, 1.2), title="The weights after 100 examples"
+    )
+    left.legend()
+    return fig
+
+
+(few_added, few_multiplied), (all_added, all_multiplied) = distances(3)[1], distances(200)[1]
+assert few_multiplied[100] < 0.12 * few_added[100] and all_added[-1] < all_multiplied[-1]
+explore(draw_race, relevant=([1, 3, 10, 30, 100, 200], 3))
+
+# %% [markdown]
+# With three relevant features the multiplicative rule has found them after 100 examples, half as
+# many as there are features, and its error is about a tenth of its rival's.
+# Its useless weights never grew, so they never had a step size to
+# wander with. The additive rule does not care how many features matter; its curve hardly moves
+# with the slider. When all of them matter, it wins. Neither rule is better in general. Each makes
+# a different bet about the target.
+#
+# ## On real data
+#
+# Does the bet pay outside a toy? We take the fuel table of chapter 2, give the learners only 80
+# cars, and bury the six real features among more and more columns of pure noise.
+
+# %%
+auto = load("ISLR", "Auto").sample(frac=1, random_state=0)
+real, mpg = auto.loc[:, "cylinders":"year"].to_numpy(), auto["mpg"].to_numpy()
+noise, extras = (
+    np.random.default_rng(0).normal(size=(len(auto), 2000)),
+    [0, 30, 100, 300, 600, 1000, 2000],
+)
+scores = {"additive": [], "multiplicative": []}
+for extra in extras:
+    wide = np.hstack([real, noise[:, :extra]])
+    for name, learner in zip(scores, (DeltaRuleRegressor, ExponentiatedGradientRegressor)):
+        scores[name].append(
+            rmse(learner(max_cycles=200, tol=None).fit(wide[:80], mpg[:80]), wide[80:], mpg[80:])
+        )
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: real features among useless ones
+assert all(m < 0.85 * a for a, m in list(zip(*scores.values()))[3:])
+fig, ax = plt.subplots(figsize=(7, 3.4))
+ax.axhline(
+    np.sqrt(np.mean((mpg[80:] - mpg[:80].mean()) ** 2)),
+    color=BLACK,
+    ls=":",
+    lw=1,
+    label="guessing the mean",
+)
+for (name, errors), colour in zip(scores.items(), (ORANGE, BLUE)):
+    ax.plot(extras, errors, "o-", color=colour, label=name)
+ax.set(xlabel="columns of noise", ylabel="held-out RMSE (mpg)", ylim=(0, 8.5))
+ax.set_title("Among hundreds of useless columns, the multiplicative rule finds the real ones")
+ax.legend(loc="lower right")
+plt.show()
+
+# %% [markdown]
+# Both rules suffer near 100 columns. There the features are about as many as the examples, so there
+# is hardly more than one way to fit the noise exactly, and both find it. With many more columns
+# there are countless exact fits, and it matters which one a rule prefers. The multiplicative rule
+# prefers one with a few large weights, and that is nearer the truth.
+#
+# **Choose a transform** $\zeta$ when you can see or guess the bend; it costs nothing. **Choose a
+# mapping of your own** when the domain supplies one, and try several starts. **Choose
+# exponentiated gradient** when features outnumber examples and you believe that few of them
+# matter. **Do not** choose it when most features carry a little of the signal, or when examples
+# are plentiful: both rules then reach the same minimum, and adding is cheaper.
+#
+# ## Recap
+#
+# - Transforming the features, (13.20) and (13.21), gives curves and keeps the learner linear.
+#   Leave the constant feature out of the transform.
+# - Any differentiable mapping has a delta rule. Backpropagation is the one for a multilayer
+#   perceptron.
+# - A mapping that is nonlinear in its weights may have local minima, and learns more slowly.
+# - Exponentiated gradient adds to the logarithms of the weights, (13.22) and (13.23), and gets
+#   negative weights by doubling the features (13.24).
+# - Its safe step shrinks as the weights grow, and it shines when few of many features matter.
+#
+# ## Exercises
+#
+# **1.** R's table `load("datasets", "trees")` gives the `Girth` (in fact the diameter), `Height`
+# and timber `Volume` of 31 cherry trees. If a trunk is a cone, what should the weights be when
+# $\zeta = \ln$ and the target is the logarithm of the volume? Fit it and compare.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 1
+# A cone's volume is a constant times diameter² times height, so its logarithm is
+# 2 ln(diameter) + 1 ln(height) + a constant.
+trees = load("datasets", "trees")
+cone = DeltaRuleRegressor(feature_map=np.log).fit(
+    trees[["Girth", "Height"]], np.log(trees["Volume"])
+)
+assert np.allclose(cone.coef_, [2, 1], atol=0.15)
+
+# %% [markdown]
+# **2.** What breaks if the two hidden units start with identical weights? Train the network on
+# `line` and `stairs` from $(1, 1, 0, 0, 0.5, 0.5, 0)$ for 200 cycles (`max_cycles=200, tol=None`,
+# and the settings in `descent`),
+# and compare the two units afterwards.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 2
+# Identical units have identical derivatives, so every update keeps them identical. The network
+# behaves as if it had one unit. That is why networks start from random weights.
+twins = ParametricRegressor(
+    network, network_gradient, [1, 1, 0, 0, 0.5, 0.5, 0], max_cycles=200, tol=None, **descent
+)
+w = twins.fit(line, stairs).weights_
+assert np.allclose(w[0:6:2], w[1:6:2], atol=1e-4)
+assert rmse(twins, line, stairs) > rmse(nets["right"], line, stairs)
+
+# %% [markdown]
+# **3.** Under `multiply` with doubled features, show that the product $w_i^+ w_i^-$ never changes.
+# Deduce that if both start at $s$, the signed weight is $2 s \sinh \theta_i$, where $\theta_i$ is
+# the sum of all the changes $\Delta_{w_i}$ so far. Check both on `few_of_many(20, features=5)`.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 3
+# The copies have opposite features, so one is multiplied by exp(Δ) and the other by exp(-Δ). They
+# are s exp(θ) and s exp(-θ): the product is s², and the difference is 2 s sinh θ. So the library
+# needs to store only one number for each feature.
+Phi, target, _ = few_of_many(20, features=5)
+w, theta = np.full(10, 0.1), np.zeros(5)
+for phi, f in zip(Phi, target):
+    theta += 0.1 * (f - signed(w) @ phi) * phi
+    w = multiply(w, doubled(phi), f, 0.1)
+assert np.allclose(w[:5] * w[5:], 0.01) and np.allclose(signed(w), 0.2 * np.sinh(theta))
+
+# %% [markdown]
+# **4.** What breaks if the total $U$ is too small? With `multiply_and_rescale`, weights that start
+# at $(25, 25)$ and $\beta = 0.005$, where do the predictions for the target 100 end up?
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 4
+# The prediction is w⁺ - w⁻ and the two add up to 50, so 50 is the most that it can be. All of the
+# weight moves to the positive copy, and the error stays at 50.
+assert np.isclose(
+    predictions_while_learning(multiply_and_rescale, 100, 0.005, (25.0, 25.0))[-1], 50
+)
+
+# %% [markdown]
+# Next: [4. Least squares](04_least_squares.ipynb)
