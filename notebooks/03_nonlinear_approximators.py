@@ -288,7 +288,7 @@ assert np.linalg.eigvalsh(approx_fprime(stuck, error_gradient)).min() > 0
 
 # %% [markdown]
 # It is a true one. That is the price of a mapping that can take any shape: the result depends on
-# the start, and seven weights needed hundreds of cycles. The usual defences are more hidden units
+# the start, and seven weights needed hundreds of cycles to settle. The usual defences are more hidden units
 # than seem necessary, and several random starts. Neural networks have books of their own, and we
 # leave them here.
 #
@@ -420,8 +420,8 @@ def multiply_and_rescale(w, phi, f, beta):
 
 
 # %% [markdown]
-# The second repair needs no $U$. It cuts the step, example by example, so that no update passes its
-# target, and none multiplies a weight by more than $e \approx 2.7$.
+# The second repair needs no $U$. It cuts the step, example by example, so that the left side of that
+# limit is at most 1, and so that no weight is multiplied by more than $\exp(1) \approx 2.7$ at once.
 
 
 # %%
@@ -439,7 +439,7 @@ runs = [
     ("β = 0.1, cut when unsafe", multiply_with_care, 0.1, (1.0, 1.0), GREEN),
 ]
 for ax, (title, update, beta, first, colour) in zip(axes, runs):
-    seen = predictions_while_learning(update, 100, beta, first, steps=14)
+    seen = predictions_while_learning(update, 100, beta, first, steps=10)
     assert np.isclose(seen[-1], 100) == (colour != RED)
     ax.axhline(100, color=BLACK, ls=":", lw=1)
     ax.plot(np.append(0, seen), "o-", color=colour, lw=1.2)

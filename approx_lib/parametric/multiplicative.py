@@ -38,7 +38,7 @@ def exponentiated_pass(
             curvature += (plus + minus) * feature * feature
             biggest = max(biggest, abs(feature))
         error, rate = targets[i] - prediction, step * shares[i]
-        # A safe step neither passes the target nor multiplies a weight by more than e.
+        # A safe step aims no further than the target, and multiplies no weight by more than e.
         reach = max(curvature, abs(error) * biggest)
         if rule == CAPPED and rate * reach > 1:
             rate = 1 / reach
