@@ -98,7 +98,8 @@ class MemoryEstimator(TableEstimator):
             self._rebuild(relearn, 0 if reset else 16 * math.isqrt(self._store.size))
         else:
             slots = self._store.add(examples.values, targets, examples.weights)
-            self._index.insert(self._points(slots), slots, self.capacity)
+            chosen = slice(slots[0], slots[0] + 1) if len(slots) == 1 else slots
+            self._index.insert(self._points(chosen), slots, self.capacity)
         return self
 
     def _points(self, slots: Any) -> Points:

@@ -1,11 +1,21 @@
 """Unsorted lists of neighbours, and cutting them down to the nearest."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
-from approx_lib.memory.lanes import count_marks, load, marks_within
+from approx_lib.core.subroutine import subroutine
+from approx_lib.memory.lanes import (
+    ALL_MARKS,
+    WIDTH,
+    count_marks,
+    first_mark,
+    inlined,
+    load,
+    marks_within,
+    store,
+)
 
 TIE = 1e-9
 """Squared distances that differ by less than this fraction are tied: rounding may part them."""
@@ -22,7 +32,7 @@ class Found(NamedTuple):
     positions: Ints
 
 
-@kernel(inline=True)
+@inlined
 def edge_of_few(squares: Floats, start: int, stop: int, wanted: float) -> float:
     """``edge_of`` for at most one row of entries that weigh 1 each, found without a branch."""
     row, present = load(squares, start), (1 << (stop - start)) - 1
@@ -34,7 +44,7 @@ def edge_of_few(squares: Floats, start: int, stop: int, wanted: float) -> float:
     return edge
 
 
-@kernel(sums=True)
+@subroutine(sums=True)
 def edge_of(
     squares: Floats,
     masses: Floats,
@@ -74,21 +84,36 @@ def edge_of(
         trial = trial if trial < high else low
 
 
-@kernel(inline=True)
+@inlined
 def keep_within(
     squares: Floats, masses: Floats, positions: Ints, start: int, stop: int, limit: float, to: int
-) -> tuple[Any, float]:
-    """Move the entries within ``limit`` down to ``to``. Returns their new end and their mass."""
-    end, total = np.uint64(to), 0.0
+) -> int:
+    """Move the entries within ``limit`` down to ``to``, and return where they end."""
+    for first in range(start, stop, WIDTH):
+        marks = marks_within(load(squares, first), limit) & (1 << min(stop - first, WIDTH)) - 1
+        if marks == ALL_MARKS:
+            store(load(squares, first), squares[to:])
+            store(load(masses, first), masses[to:])
+            store(load(positions, first), positions[to:])
+            to += WIDTH
+            continue
+        while marks:
+            i, j = np.uint64(first + first_mark(marks)), np.uint64(to)
+            squares[j], masses[j], positions[j] = squares[i], masses[i], positions[i]
+            marks, to = marks & (marks - 1), to + 1
+    return to
+
+
+@subroutine(sums=True)
+def mass_of(masses: Floats, start: int, stop: int) -> float:
+    """The total mass of some entries."""
+    total = 0.0
     for i in range(np.uint64(start), np.uint64(stop)):
-        square, mass = squares[i], masses[i]
-        squares[end], masses[end], positions[end] = square, mass, positions[i]
-        end += np.uint64(square <= limit)
-        total += mass * (square <= limit)
-    return np.int64(end), total
+        total += masses[i]
+    return total
 
 
-@kernel
+@subroutine
 def drop_ties(
     squares: Floats, masses: Floats, positions: Ints, start: int, stop: int, edge: float, count: int
 ) -> int:
@@ -110,5 +135,5 @@ def narrow(found: Found, wanted: float) -> None:
         stop = starts[q + 1]
         edges[q] = edge_of(squares, masses, start, stop, wanted, wanted, np.inf, np.inf)
         limit = edges[q] * (1 + TIE)
-        starts[q + 1] = keep_within(squares, masses, positions, start, stop, limit, starts[q])[0]
+        starts[q + 1] = keep_within(squares, masses, positions, start, stop, limit, starts[q])
         start = stop

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.table import Schema
 from approx_lib.memory.finder import as_queries, for_blocks
 from approx_lib.memory.metric import Metric, users_squares
@@ -59,10 +59,7 @@ class Index:
         if self._positions is None:
             self._positions = np.full(len(self.rows), -1)
             self._positions[self.rows[: self.size]] = np.arange(self.size)
-        gone = self._positions[slots]
-        gone = gone[gone >= 0]
-        self.tree.cells[gone // WIDTH, 0, gone % WIDTH], self.tree.masses[gone] = np.nan, 0.0
-        self._positions[slots] = np.arange(self.size, self.size + len(slots))
+        _blank(self.tree.cells, self.tree.masses, self._positions, slots, self.size)
 
     def _append(self, points: Points, order: Ints, rows: Ints) -> None:
         new, targets = slice(self.size, self.size + len(order)), points.targets
@@ -71,9 +68,8 @@ class Index:
             targets, self.features[new] = targets - explained, features.take(order, axis=0)
         if self.function:
             self.values[new] = points.values[order]
-        self.targets[new], self.rows[new] = targets.take(order), rows
-        self.tree.masses[new] = points.masses.take(order)
-        self.deviations[new] = points.deviations.take(order)
+        self.targets[new], self.rows[new] = targets[order], rows
+        self.tree.masses[new], self.deviations[new] = points.masses[order], points.deviations[order]
         self.size = new.stop
         if self.tree.even and np.count_nonzero(points.masses != 1):
             self.tree = self.tree._replace(even=False)
@@ -109,3 +105,12 @@ class Index:
         squares = users_squares(self.function, schema, values, self.values[alive])
         known[:, n_nodes + alive // WIDTH, alive % WIDTH] = squares
         return queries._replace(known=known)
+
+
+@kernel
+def _blank(cells: Floats, masses: Floats, positions: Ints, slots: Ints, first_free: int) -> None:
+    """Blank the points that these slots held, and note where their successors will be."""
+    for i, slot in enumerate(slots):
+        old, positions[slot] = positions[slot], first_free + i
+        if old >= 0:
+            cells[old // WIDTH, 0, old % WIDTH], masses[old] = np.nan, 0.0

@@ -10,7 +10,7 @@ from approx_lib.core.jit import Floats, Ints
 from approx_lib.core.scaling import Summary
 from approx_lib.core.work import blocks
 from approx_lib.memory.base import MemoryEstimator
-from approx_lib.memory.finder import neighbourhoods
+from approx_lib.memory.finder import neighbourhoods, queries_per_call
 from approx_lib.memory.index import Index
 from approx_lib.memory.points import Points
 from approx_lib.memory.search import Queries
@@ -102,7 +102,7 @@ class KernelRegressor(RegressorMixin, MemoryEstimator):
         self, index: Index, queries: Queries, nearest: Floats, bandwidth: float
     ) -> tuple[Floats, Floats, Floats]:
         """Each query's weighted mean and deviation, and its total weight."""
-        width, sums = bandwidth / index.metric.unit, np.empty((3, len(queries.points)))
+        width, sums = bandwidth / index.metric.unit, np.zeros((3, len(queries.points)))
         shape = float(self.power if self.kernel == "bounded" else self.steepness)
         kind, reach = KERNELS.index(self.kernel), reach_of(self.kernel, width, shape, self.cutoff)
         squares, anchors = nearest
@@ -126,7 +126,7 @@ class KernelRegressor(RegressorMixin, MemoryEstimator):
         """Double or halve the width while the error falls, then refine it by smaller factors."""
         trials = pick_trials(points, index, self.schema_)
         everything, nearest = trials.queries, _nearest(index, trials.queries)
-        parts = blocks(len(trials.rows), max(10**9 // index.tree.cells.size, 1))
+        parts = blocks(len(trials.rows), queries_per_call(index.tree))
         errors: dict[float, float] = {}
 
         def measure(exponent: float) -> float:

@@ -11,7 +11,7 @@ from approx_lib.memory.index import Index
 
 LEAST_PENALTY = 1e-11
 """Stands for none. It picks the smallest slopes where the neighbours leave them open."""
-_CHUNK = 128
+_CHUNK = 256
 
 
 class LocalFits(NamedTuple):
@@ -67,12 +67,14 @@ def _fit(
                 gram[a, b] = 0.0
         for first in range(starts[q], starts[q + 1], _CHUNK):
             count = min(_CHUNK, starts[q + 1] - first)
+            places = positions[first : first + count]
             for i in range(count):
-                entry = np.uint64(first + i)
-                position = np.uint64(positions[entry])
-                chunk[i], columns[n, i] = weights[entry], targets[position]
-                for a in range(n):
-                    columns[a, i] = features[position, a] - queries[q, a]
+                chunk[i] = weights[np.uint64(first + i)]
+                columns[n, i] = targets[np.uint64(places[i])]
+            for a in range(n):
+                origin = queries[q, a]
+                for i in range(count):
+                    columns[a, i] = features[np.uint64(places[i]), a] - origin
             for a in range(n + 1):
                 total = 0.0
                 for i in range(count):

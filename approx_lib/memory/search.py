@@ -9,14 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
-from approx_lib.memory.found import TIE, Found, drop_ties, edge_of, edge_of_few, keep_within
+from approx_lib.memory.found import (
+    TIE,
+    Found,
+    drop_ties,
+    edge_of,
+    edge_of_few,
+    keep_within,
+    mass_of,
+)
 from approx_lib.memory.lanes import (
+    ALL_MARKS,
     WIDTH,
     at_least,
     at_most,
     count_marks,
     filled,
     first_mark,
+    inlined,
     load,
     marks_within,
     store,
@@ -24,7 +34,6 @@ from approx_lib.memory.lanes import (
 from approx_lib.memory.tree import Tree
 
 STACK = 8 * WIDTH
-_ALL = 2**WIDTH - 1
 
 
 class Queries(NamedTuple):
@@ -40,36 +49,45 @@ class Queries(NamedTuple):
     """A squared radius to try first."""
 
 
-@kernel(inline=True)
-def measure_leaf(cells: Floats, caps: Floats, leaf: int, points: Floats, q: int) -> Any:
-    """The squared distances (13.43) from query q to the points of a leaf."""
-    total = filled(0.0, WIDTH)
-    for axis in range(len(caps)):
-        gap = load(cells, (leaf * len(caps) + axis) * WIDTH) - points[q, axis]
-        total = total + (gap * gap if caps[axis] == np.inf else at_most(gap * gap, caps[axis]))
-    return total
+@inlined
+def _add_square(total: Any, gap: Any, cap: float) -> Any:
+    return total + gap * gap if cap == np.inf else total + at_most(gap * gap, cap)
 
 
-@kernel(inline=True)
-def measure_boxes(
-    lows: Floats, highs: Floats, caps: Floats, node: int, points: Floats, q: int
+@inlined
+def measure(
+    cells: Floats,
+    lows: Floats,
+    highs: Floats,
+    caps: Floats,
+    known: Floats,
+    points: Floats,
+    q: int,
+    node: int,
 ) -> Any:
-    """The squared distances from query q to the nearest spot in each of a node's boxes."""
-    total = filled(0.0, WIDTH)
-    for axis in range(len(caps)):
-        x, at = points[q, axis], (node * len(caps) + axis) * WIDTH
-        gap = at_most(at_least(load(lows, at), x), load(highs, at)) - x
-        total = total + (gap * gap if caps[axis] == np.inf else at_most(gap * gap, caps[axis]))
+    """The squared distances (13.43) from query q to a leaf's points, or to a node's boxes."""
+    total, n = filled(0.0, WIDTH), len(caps)
+    if node < known.shape[1]:
+        total = load(known, (q * known.shape[1] + node) * WIDTH)
+    elif node >= len(lows):
+        for axis in range(n):
+            gap = load(cells, ((node - len(lows)) * n + axis) * WIDTH) - points[q, axis]
+            total = _add_square(total, gap, caps[axis])
+    else:
+        for axis in range(n):
+            x, at = points[q, axis], (node * n + axis) * WIDTH
+            gap = at_most(at_least(load(lows, at), x), load(highs, at)) - x
+            total = _add_square(total, gap, caps[axis])
     return total
 
 
-@kernel(inline=True)
-def push_children(
+@inlined
+def _push_children(
     row: Floats, marks: int, first_child: int, stack: Ints, bounds: Floats, top: int
 ) -> int:
     """Stack the marked children with their distances, the nearest on top. Returns the height."""
     best, least, last = np.uint64(top), np.inf, np.uint64(top)
-    for _ in range(count_marks(marks, _ALL)):
+    for _ in range(count_marks(marks, ALL_MARKS)):
         i, last = first_mark(marks), np.uint64(top)
         bound = row[np.uint64(i)]
         stack[last], bounds[last] = first_child + i, bound
@@ -78,6 +96,27 @@ def push_children(
     stack[best], stack[last] = stack[last], stack[best]
     bounds[best], bounds[last] = bounds[last], bounds[best]
     return top
+
+
+@inlined(sums=True)
+def _append(
+    row: Floats, marks: int, leaf: int, stored: Floats, even: bool, lists: Any, end: int
+) -> tuple[int, float]:
+    """List the marked points of a leaf. Returns the new end of the list, and the mass added."""
+    squares, masses, positions = lists
+    base, at, added = np.uint64(leaf * WIDTH), np.uint64(end), 0.0
+    if marks == ALL_MARKS:
+        for i in range(np.uint64(len(row))):
+            squares[at + i], masses[at + i], positions[at + i] = row[i], stored[base + i], base + i
+            added += stored[base + i]
+        return end + WIDTH, added
+    count = count_marks(marks, ALL_MARKS)
+    for i in range(at, at + np.uint64(count)):
+        mark = np.uint64(first_mark(marks))
+        weight = 1.0 if even else stored[base + mark]
+        squares[i], masses[i], positions[i] = row[mark], weight, base + mark
+        marks, added = marks & (marks - 1), added + weight
+    return end + count, added
 
 
 @kernel
@@ -92,7 +131,8 @@ def search(
     cells, stored, lows, highs, _, first_child, caps, even = tree
     points, own, own_mass, known, guesses = queries
     starts, edges, squares, masses, positions = found
-    row, bounds, stack = np.empty(WIDTH), np.empty(STACK), np.empty(STACK, np.int64)
+    lists = squares, masses, positions
+    row, bounds, stack = np.empty(cells.shape[2]), np.empty(STACK), np.empty(STACK, np.int64)
     # Queries come in leaf order, so the last few radii, with a margin, foretell the next.
     margin = (1 + 3.3 / np.sqrt(max(wanted, 1.0))) ** (2 / len(caps))
     q, start, measured, usual, failures = first, starts[0], 0, np.inf, 0
@@ -111,32 +151,23 @@ def search(
                     continue
                 node = stack[np.uint64(top)]
                 leaf = node - len(lows)
-                if node < known.shape[1]:
-                    distances = load(known, (q * known.shape[1] + node) * WIDTH)
-                elif leaf < 0:
-                    distances = measure_boxes(lows, highs, caps, node, points, q)
-                else:
-                    distances, measured = measure_leaf(cells, caps, leaf, points, q), measured + 1
+                measured += leaf >= 0
+                distances = measure(cells, lows, highs, caps, known, points, q, node)
                 marks = marks_within(distances, limit)
                 if not marks:
                     continue
                 store(distances, row)
                 if leaf < 0:
-                    top = push_children(row, marks, first_child[node], stack, bounds, top)
+                    top = _push_children(row, marks, first_child[node], stack, bounds, top)
                     continue
                 if end + 2 * WIDTH > len(squares):
                     return q - first, measured
-                base, before, is_own = np.uint64(leaf * WIDTH), end, left_out // WIDTH == leaf
-                if is_own and own_mass[q] == 0:
-                    marks &= ~(1 << left_out % WIDTH)
-                for _ in range(count_marks(marks, _ALL)):
-                    mark, at = np.uint64(first_mark(marks)), np.uint64(end)
-                    weight = 1.0 if even else stored[base + mark]
-                    squares[at], masses[at], positions[at] = row[mark], weight, base + mark
-                    marks, end, mass = marks & (marks - 1), end + 1, mass + weight
-                for i in range(before, end if is_own else before):
-                    if positions[i] == left_out:
-                        masses[i], mass = own_mass[q], mass - masses[i] + own_mass[q]
+                own_mark = marks & 1 << left_out % WIDTH if left_out // WIDTH == leaf else 0
+                if own_mark and own_mass[q] > 0:
+                    squares[end], masses[end] = row[left_out % WIDTH], own_mass[q]
+                    positions[end], end, mass = left_out, end + 1, mass + own_mass[q]
+                end, added = _append(row, marks ^ own_mark, leaf, stored, even, lists, end)
+                mass += added
                 if mass < crowded or limit <= radius:
                     continue
             # The list is crowded, or the walk is over: keep only the nearest.
@@ -147,7 +178,8 @@ def search(
                     enough = wanted if top < 0 else 1.1 * wanted
                     edge = edge_of(squares, masses, start, end, wanted, enough, outer, mass)
                 outer = max(edge * (1 + TIE) if ties else edge, radius)
-                end, mass = keep_within(squares, masses, positions, start, end, outer, start)
+                end = keep_within(squares, masses, positions, start, end, outer, start)
+                mass = float(end - start) if even else mass_of(masses, start, end)
                 # Without ties, further copies of the last point would change nothing.
                 limit = outer if ties else edge * (1 - 2e-16) if edge > 0 else -1.0
                 crowded = 1.4 * mass

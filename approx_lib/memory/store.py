@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.jit import Floats, Ints, kernel
 
 EVICTIONS = ("oldest", "random", "least_used")
 _COUNTING = threading.Lock()
@@ -21,7 +21,7 @@ class Store:
 
     def __init__(self, width: int, capacity: int | None, eviction: str, rng: Any) -> None:
         self.capacity, self.eviction, self.rng = capacity, eviction, rng
-        self.size = self.n_seen = self.n_queries = 0
+        self.size = self.n_seen = self.n_queries = self.n_uses = 0
         self.values = np.empty((0, width))
         self.targets, self.weights = np.empty(0), np.empty(0)
         # By slot: the number of its example in the stream, the queries before it, and its uses.
@@ -32,32 +32,32 @@ class Store:
         """A store that can be changed without touching this one."""
         return copy.deepcopy(self)
 
-    def add(self, values: Floats, targets: Floats, weights: Floats) -> Any:
-        """Remember a chunk, and return the slots that changed, as an index."""
-        count = len(values)
-        free = count if self.capacity is None else min(count, self.capacity - self.size)
-        self._grow(self.size + free)
-        fresh = slice(self.size, self.size + free)
-        self._write(fresh, slice(0, free), values, targets, weights, np.arange(free))
-        self.size += free
-        changed, done = [np.arange(fresh.start, fresh.stop)], free
+    def add(self, values: Floats, targets: Floats, weights: Floats) -> Ints:
+        """Remember a chunk, and return the slots that changed."""
+        count, changed = len(values), []
+        done = count if self.capacity is None else min(count, self.capacity - self.size)
+        if done:
+            self._grow(self.size + done)
+            fresh = slice(self.size, self.size + done)
+            self._write(fresh, np.arange(done), values[:done], targets[:done], weights[:done])
+            changed.append(np.arange(fresh.start, fresh.stop))
+            self.size += done
         while done < count:
             victims = self._victims(self.n_seen + done, count - done)
-            rows = np.arange(done, done + len(victims))
-            done += len(victims)
+            slots, rows, done = victims[0], done, done + len(victims)
             if len(victims) > 1:  # A slot that is drawn twice keeps the later row.
-                victims, last = np.unique(victims[::-1], return_index=True)
-                rows = rows[::-1][last]
-            self._write(victims, rows, values, targets, weights, rows)
+                victims, from_end = np.unique(victims[::-1], return_index=True)
+                slots, rows = victims, done - 1 - from_end
+            self._write(slots, rows, values[rows], targets[rows], weights[rows])
             changed.append(victims)
         self.n_seen += count
-        return changed[-1] if free == count or count == 1 else np.unique(np.concatenate(changed))
+        return changed[0] if len(changed) == 1 else np.unique(np.concatenate(changed))
 
     def count_uses(self, slots: Ints, n_queries: int) -> None:
         """Record that ``n_queries`` were answered from these slots."""
         with _COUNTING:
             np.add.at(self.uses, slots, 1)
-            self.n_queries += n_queries
+            self.n_queries, self.n_uses = self.n_queries + n_queries, self.n_uses + len(slots)
 
     def _grow(self, size: int) -> None:
         if size > len(self.targets):
@@ -69,21 +69,20 @@ class Store:
                 new[: self.size] = old[: self.size]
                 setattr(self, name, new)
 
-    def _write(
-        self, slots: Any, rows: Any, values: Floats, targets: Floats, weights: Floats, numbers: Ints
-    ) -> None:
-        if len(numbers):
-            self.values[slots], self.targets[slots] = values[rows], targets[rows]
-            self.weights[slots], self.arrivals[slots] = weights[rows], self.n_seen + numbers
-            if self.n_queries:
-                self.queries_before[slots], self.uses[slots] = self.n_queries, 0
+    def _write(self, slots: Any, rows: Any, values: Any, targets: Any, weights: Any) -> None:
+        self.values[slots], self.targets[slots], self.weights[slots] = values, targets, weights
+        self.arrivals[slots] = self.n_seen + rows
+        if self.n_queries:
+            self.queries_before[slots], self.uses[slots] = self.n_queries, 0
 
     def _victims(self, arrival: int, most: int) -> Ints:
         """The slots for up to ``most`` newcomers, of which the first is number ``arrival``."""
         if self.eviction == "random":
             return (self.rng.random(most) * self.size).astype(np.int64)
         if self.eviction == "oldest" or not self.n_queries:
-            return np.arange(arrival, arrival + most) % self.size
+            first = arrival % self.size
+            slots = np.arange(first, first + most)
+            return slots if first + most <= self.size else slots % self.size
         if not self._evictions_left:
             # Ranking the whole store once in √n evictions costs about √n log n for each.
             self._evictions_left = max(math.isqrt(self.size) // 2, 1)
@@ -96,7 +95,16 @@ class Store:
         return ranked[:count]
 
     def _least_used_first(self, slots: Ints) -> Ints:
-        """Order by uses per query since insertion, then by age; 0/0 comes last."""
-        chances = self.n_queries - self.queries_before[slots]
-        ratios = np.where(chances > 0, self.uses[slots] / np.maximum(chances, 1), np.inf)
+        """Order by uses per query since insertion, then by age; 0/0 counts as the average."""
+        ratios, average = np.empty(len(slots)), self.n_uses / (self.n_queries * self.size)
+        _usage(slots, self.uses, self.queries_before, self.n_queries, average, ratios)
         return slots[np.lexsort((self.arrivals[slots], ratios))]
+
+
+@kernel
+def _usage(
+    slots: Ints, uses: Ints, queries_before: Ints, n_queries: int, average: float, ratios: Floats
+) -> None:
+    for i, slot in enumerate(slots):
+        chances = n_queries - queries_before[slot]
+        ratios[i] = uses[slot] / chances if chances else average

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, frozen, kernel
+from approx_lib.core.subroutine import subroutine
 from approx_lib.core.work import blocks
-from approx_lib.memory.lanes import WIDTH
+from approx_lib.memory.lanes import WIDTH, inlined
 
 _SAMPLED_PAIRS = 24
 _BATCH = 2**16
@@ -106,7 +107,7 @@ def _split(
         span //= 2
 
 
-@kernel(sums=True)
+@subroutine(sums=True)
 def _widest_axis(points: Floats, caps: Floats, rows: Ints) -> int:
     """The axis that adds most to the squared distances between some pairs of the rows."""
     half = len(rows) // 2
@@ -122,7 +123,7 @@ def _widest_axis(points: Floats, caps: Floats, rows: Ints) -> int:
     return widest
 
 
-@kernel
+@subroutine
 def _select(keys: Floats, rows: Ints, rank: int) -> float:
     """Quickselect: move the ``rank`` smallest keys, and their rows, to the front."""
     start, stop, luck = 0, len(keys), 1
@@ -143,7 +144,7 @@ def _select(keys: Floats, rows: Ints, rank: int) -> float:
         start, stop = (cut, stop) if cut < rank else (start, cut)
 
 
-@kernel
+@inlined
 def _partition(keys: Floats, rows: Ints, start: int, stop: int, pivot: float, equal: bool) -> int:
     # Swapping every key costs less than a branch that is mispredicted half of the time.
     # Unsigned subscripts, here and elsewhere, spare numba its test for negative ones.

@@ -6,8 +6,8 @@ import numpy as np
 
 from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.memory.found import TIE, Found
-from approx_lib.memory.lanes import WIDTH, load, marks_within, store
-from approx_lib.memory.search import STACK, Queries, measure_boxes, measure_leaf, push_children
+from approx_lib.memory.lanes import WIDTH, first_mark, inlined, marks_within, store
+from approx_lib.memory.search import STACK, Queries, measure
 from approx_lib.memory.tree import Tree
 
 WEIGHTS = ("uniform", "distance", "tricube")
@@ -71,7 +71,7 @@ def weighted_means(
         means[q] = mean
 
 
-@kernel(inline=True)
+@inlined(sums=True)
 def _decay(u: float) -> float:
     """exp(-u) to 13 digits, in a form that vectorises: a Taylor series for u/512, squared up."""
     v = u * (-1 / 512)
@@ -80,7 +80,7 @@ def _decay(u: float) -> float:
     return ((e**8) ** 8) ** 8
 
 
-@kernel(inline=True)
+@inlined(sums=True)
 def _apply_kernel(
     row: Floats, kind: int, inverse: float, shape: float, nearest: float, limit: float
 ) -> None:
@@ -127,44 +127,51 @@ def kernel_sums(
     """
     cells, masses, lows, highs, _, first_child, caps, _ = tree
     points, own, own_mass, known, _ = queries
-    row, bounds, stack = np.empty(cells.shape[2]), np.empty(STACK), np.empty(STACK, np.int64)
+    row, limits = np.empty(cells.shape[2]), np.empty(WIDTH)
+    stack, callers = np.empty(STACK, np.int64), np.empty(STACK, np.int64)
     inverse = max(1e-280, min(1 / width**2, 1e280))
-    for q in range(len(points)):
-        limit = min(reach, nearest[q] + NEGLIGIBLE / inverse) if kind == 0 else reach
-        how, tied = kind, nearest[q] * (1 + TIE)
-        if limit <= tied:
-            how, limit = -1, tied
-        left_out, anchor = own[q] if len(own) else -1, anchors[q]
-        total, first, second, top = 0.0, 0.0, 0.0, 1
-        stack[0] = 0
+    # A group of queries walks together, so that a leaf is fetched from memory once for them all.
+    for first in range(0, len(points), WIDTH):
+        size = min(WIDTH, len(points) - first)
+        for member in range(size):
+            near = nearest[first + member]
+            limit = min(reach, near + NEGLIGIBLE / inverse) if kind == 0 else reach
+            limits[member] = max(limit, near * (1 + TIE))
+        stack[0], callers[0], top = 0, (1 << size) - 1, 1
         while top > 0:
             top -= 1
-            node = stack[top]
+            node, members = stack[top], callers[top]
             leaf = node - len(lows)
-            if node < known.shape[1]:
-                distances = load(known, (q * known.shape[1] + node) * WIDTH)
-            elif leaf < 0:
-                distances = measure_boxes(lows, highs, caps, node, points, q)
-            else:
-                distances = measure_leaf(cells, caps, leaf, points, q)
-            marks = marks_within(distances, limit)
-            if not marks:
-                continue
-            store(distances, row)
-            if leaf < 0:
-                top = push_children(row, marks, first_child[node], stack, bounds, top)
-                continue
-            _apply_kernel(row, how, inverse, shape, nearest[q], limit)
-            if left_out // WIDTH == leaf:
-                kept = own_mass[q] / masses[left_out]
-                row[left_out % WIDTH] = row[left_out % WIDTH] * kept if kept > 0 else 0.0
-            base = np.uint64(leaf * WIDTH)
-            for j in range(np.uint64(len(row))):
-                weight, step = row[j] * masses[base + j], targets[base + j] - anchor
-                total += weight
-                first += weight * step
-                second += weight * (step * step + deviations[base + j] ** 2)
-        sums[0, q], sums[1, q], sums[2, q] = total, first, second
+            if members and leaf < 0:
+                for i in range(WIDTH):
+                    stack[top + i], callers[top + i] = first_child[node] + i, 0
+                top += WIDTH
+            while members:
+                member, members = first_mark(members), members & (members - 1)
+                q, limit = first + member, limits[member]
+                distances = measure(cells, lows, highs, caps, known, points, q, node)
+                marks = marks_within(distances, limit)
+                if leaf < 0:
+                    while marks:
+                        callers[top - WIDTH + first_mark(marks)] |= 1 << member
+                        marks &= marks - 1
+                elif marks:
+                    store(distances, row)
+                    in_reach = limit > nearest[q] * (1 + TIE)
+                    _apply_kernel(row, kind if in_reach else -1, inverse, shape, nearest[q], limit)
+                    if len(own) and own[q] // WIDTH == leaf:
+                        kept, i = own_mass[q] / masses[own[q]], own[q] % WIDTH
+                        row[i] = row[i] * kept if kept > 0 else 0.0
+                    total, moment, square = 0.0, 0.0, 0.0
+                    for j in range(np.uint64(len(row))):
+                        at = np.uint64(leaf * WIDTH) + j
+                        weight, step = row[j] * masses[at], targets[at] - anchors[q]
+                        total += weight
+                        moment += weight * step
+                        square += weight * (step * step + deviations[at] ** 2)
+                    sums[0, q] += total
+                    sums[1, q] += moment
+                    sums[2, q] += square
 
 
 def reach_of(kind: str, width: float, shape: float, cutoff: float) -> Any:

@@ -92,8 +92,8 @@ def test_a_missing_value_is_as_far_as_a_random_one():
 
 
 def test_screening_is_used_on_wide_data_and_is_exact_where_single_precision_is_not(monkeypatch):
-    calls, screened = [], finder._screened
-    monkeypatch.setattr(finder, "_screened", lambda *a: calls.append(1) or screened(*a))
+    calls, screened = [], finder.screened
+    monkeypatch.setattr(finder, "screened", lambda *a: calls.append(1) or screened(*a))
     points = np.random.default_rng(3).random((12_200, 30))
     points[::2] += 1e6
     assert_nearest(cdist(points[:200], points[200:]), *KDTree(points[200:]).query(points[:200], 3))
