@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from approx_lib.core.jit import Floats
+from approx_lib.core.jit import Floats, Ints, frozen, kernel
 from approx_lib.induction.description import subset_bits
 
 OPERATOR_BITS = 3.0
@@ -40,15 +40,34 @@ def class_bits(counts: Any) -> Any:
     >>> round(float(class_bits(np.array([2, 0]))), 3)  # probabilities 1/2 and 3/4
     1.415
     """
-    prior, total = 1 / len(counts), counts.sum(axis=0)
-    if counts.dtype.kind == "i" and total.max(initial=0) < 2**13:
-        return _rising_bits(1.0)[total] - _rising_bits(prior)[counts].sum(axis=0)
-    return (gammaln(total + 1) - (gammaln(counts + prior) - lgamma(prior)).sum(axis=0)) / log(2)
+    prior = 1 / len(counts)
+    if counts.dtype.kind == "i":
+        bits = np.zeros(counts.shape[1:])
+        flat = frozen(counts.reshape(len(counts), -1), np.int64)
+        if _look_up(flat, _rising_bits(1.0), _rising_bits(prior), bits.reshape(-1)):
+            return bits
+    each = gammaln(counts + prior) - lgamma(prior)
+    return (gammaln(counts.sum(axis=0) + 1) - each.sum(axis=0)) / log(2)
 
 
 @cache
 def _rising_bits(start: float) -> Floats:
+    """log₂ of start × (start + 1) × ..., for each number of factors."""
     return (gammaln(np.arange(2**13) + start) - lgamma(start)) / log(2)
+
+
+@kernel
+def _look_up(counts: Ints, of_total: Floats, of_class: Floats, bits: Floats) -> bool:
+    """``class_bits`` from tables; False if they are too short."""
+    for k in range(len(bits)):
+        total = 0
+        for d in range(len(counts)):
+            total += counts[d, k]
+            if total >= len(of_total):
+                return False
+            bits[k] -= of_class[counts[d, k]]
+        bits[k] += of_total[total]
+    return True
 
 
 def value_bits(n_values: int, set_size: int = -1) -> float:

@@ -15,6 +15,7 @@ from approx_lib.induction.expressions import Expression, Selector
 
 Combination = tuple[int, ...]
 Extend = Callable[[Sequence[Combination]], Floats]
+GROUP_BITS = np.array([shape_bits(size) - order_bits(size) for size in range(2000)])
 
 
 def padded(combinations: Sequence[Combination]) -> Ints:
@@ -34,17 +35,13 @@ def asking_for_one(test: Expression) -> Expression:
     return Selector(test.operands[0], "in", frozenset([1.0])) if asks_for_zero(test) else test
 
 
-def group_bits(size: int) -> float:
-    return shape_bits(size) - order_bits(size)
-
-
 def extended_bits(pool: Pool, combinations: Sequence[Combination]) -> Floats:
     """The length of each extended definition; infinite where a test would be repeated."""
-    bits = np.empty((len(combinations), len(pool.bits)))
-    for row, tests in zip(bits, combinations):
-        so_far = pool.bits[list(tests)].sum()
-        row[:] = so_far + pool.bits + group_bits(len(tests) + 1)
-        row[0], row[list(tests)] = so_far + group_bits(len(tests)), np.inf
+    tests, lengths = padded(combinations), np.array([len(tests) for tests in combinations])
+    so_far = pool.bits[tests].sum(axis=1)
+    bits = (so_far + GROUP_BITS[lengths + 1])[:, None] + pool.bits
+    bits[np.arange(len(tests))[:, None], tests] = np.inf
+    bits[:, 0] = so_far + GROUP_BITS[lengths]
     return bits
 
 

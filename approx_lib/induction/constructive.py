@@ -133,7 +133,7 @@ class ConstructiveClassifier(ClassifierMixin, Constructor):
 
         So it meets the learner's own tree, on all columns and the new ones, in cross-validation.
         """
-        if self.criterion != "mdl" or not best:
+        if self.criterion != "mdl":
             return best, verifier
         shortest = replace(verifier, folds=folds_of(verifier.examples, 5, seed))
         plain = replace(shortest, learner=super()._learner(), criterion="error")
@@ -142,7 +142,9 @@ class ConstructiveClassifier(ClassifierMixin, Constructor):
             return best, verifier
         short, long = shortest.losses(best), plain.losses(offered)
         weights = plain.held_out_weights
-        if np.average(short - long, weights=weights) <= paired_standard_error(short, long, weights):
+        # Where description length saw only noise, it takes strong evidence to overrule it.
+        doubt = (1 if best else 3) * paired_standard_error(short, long, weights)
+        if np.average(short - long, weights=weights) <= doubt:
             return best, verifier
         return offered, plain
 

@@ -35,14 +35,13 @@ def counts(situation: Situation) -> Iterator[Attributes]:
 
 def _counts(situation: Situation) -> list[Attributes]:
     evidence, pool = situation.evidence, situation.pool
-    seeds = [*_same_value(pool), *_in_use(situation)]
-    alone = _best_count(evidence, pool, evidence.everything, seeds)
+    alone = _best_count(situation, 0)
     found = [[alone]]
     # Further counts multiply the cells of the table, as further classes do.
     if len(evidence.class_sets) <= 3 and len(alone) > 3:
         found.append(_best_pair(evidence, pool, alone))
-    if len(evidence.class_sets) <= 3 and len(situation.hypothesis.paths) > 1:
-        found.append([_best_count(evidence, pool, situation.partition(1), seeds)])
+    if len(evidence.class_sets) <= 3 and len(situation.hypothesis.paths) > 2:
+        found.append([_best_count(situation, 1)])
     useful = (group for group in found if min(map(len, group)) > 1)
     return [tuple(_count(pool.chosen(tests)) for tests in group) for group in useful]
 
@@ -51,13 +50,28 @@ def _count(tests: Attributes) -> Count:
     return Count(tuple(map(asking_for_one, tests)) if all(map(asks_for_zero, tests)) else tests)
 
 
-def _best_count(
-    evidence: Evidence, pool: Pool, parts: Bits, seeds: list[Combination]
-) -> Combination:
+def _best_count(situation: Situation, depth: int) -> Combination:
+    """The best count within the nodes at some depth. Later rounds only polish what was found."""
+    evidence, pool = situation.evidence, situation.pool
+    parts = situation.partition(depth)
     cells = evidence.class_sets[:, None] & parts
-    for words in pool.vocabularies():
-        seeds = seeds + _beam_search(partial(_extend, words, cells))
-    return next(iter(best_polished(partial(_extend, pool, cells), dict.fromkeys(seeds))), ())
+    extend = partial(_extend, pool, cells)
+
+    def search() -> list[Attributes]:
+        seeds = _same_value(pool)
+        for words in pool.vocabularies():
+            seeds += _beam_search(partial(_extend, words, cells))
+        if not seeds:
+            return []
+        order = np.argsort(extend(seeds).min(axis=1).round(6), kind="stable")
+        return [pool.chosen(seeds[k]) for k in order[:3]]
+
+    starts = evidence.once(("count", situation.novelties, parts.tobytes()), search)
+    in_use = [a.operands for a in situation.constructed if isinstance(a, Count)]
+    numbers = {test: k for k, test in enumerate(pool.tests)}
+    seeds = (sorted(numbers[t] for t in tests if t in numbers) for tests in [*in_use, *starts])
+    polished = best_polished(extend, dict.fromkeys(map(tuple, seeds)))
+    return next(iter(polished), ())
 
 
 def _best_pair(evidence: Evidence, pool: Pool, tests: Combination) -> list[Combination]:
@@ -133,11 +147,5 @@ def _same_value(pool: Pool) -> list[Combination]:
             continue
         if test.relation == "in" and len(test.value) == 1:
             having[test.operand.attribute.decode(*test.value)].append(k)
-    shared = [tuple(tests) for tests in having.values() if 2 < len(tests) <= 4 * LONGEST]
-    return sorted(shared, key=len, reverse=True)[:4]
-
-
-def _in_use(situation: Situation) -> list[Combination]:
-    numbers = {test: k for k, test in enumerate(situation.pool.tests)}
-    current = (a.operands for a in situation.attributes if isinstance(a, Count))
-    return [tuple(sorted(numbers[t] for t in tests if t in numbers)) for tests in current]
+    shared = [tuple(tests) for tests in having.values() if 2 < len(tests) <= LONGEST + 4]
+    return sorted(shared, key=len, reverse=True)[:3]

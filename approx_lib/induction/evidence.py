@@ -15,6 +15,7 @@ from approx_lib.induction.contingency import cross_tabulate
 from approx_lib.induction.expressions import (
     All,
     Column,
+    Count,
     Equal,
     Expression,
     Odd,
@@ -171,6 +172,7 @@ class Situation:
         self.evidence, self.hypothesis, self._equalities = evidence, hypothesis, equalities
         self.attributes = hypothesis.attributes
         self.constructed = tuple(a for a in self.attributes if not isinstance(a, Column))
+        self.novelties = tuple(a for a in self.constructed if not isinstance(a, All | Count))
 
     def column(self, name: str) -> Column:
         """An original attribute, by its name."""

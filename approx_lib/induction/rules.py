@@ -9,15 +9,15 @@ from approx_lib.core.jit import Floats
 from approx_lib.induction.bitsets import Bits, overlaps, sizes
 from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (
+    GROUP_BITS,
     Combination,
     cheapest,
     extended_bits,
-    group_bits,
     padded,
     polish,
 )
 from approx_lib.induction.evidence import Attributes, Pool, Situation
-from approx_lib.induction.expressions import All, AnyOf, Expression, Selector
+from approx_lib.induction.expressions import All, AnyOf, Count, Expression, Selector
 
 BEAM, LONGEST, MOST_RULES = 16, 7, 32
 DOUBT = 3.0
@@ -26,10 +26,14 @@ DOUBT = 3.0
 
 def from_rules(situation: Situation) -> Iterator[Attributes]:
     """The rule set of each class as one attribute, or each of its complexes as one."""
-    evidence = situation.evidence
-    sets = evidence.once(("rules", situation.constructed), lambda: _rule_sets(situation))
+    # Learning again pays when there are new tests to use, or thresholds to refine.
+    counting = any(isinstance(a, Count) for a in situation.constructed)
+    sets_before = [a for a in situation.constructed if isinstance(a, All)]
+    cuts = frozenset(t for a in sets_before for t in a.parts() if getattr(t, "slack", 0))
+    key = "rules", situation.novelties, counting, cuts
+    sets = situation.evidence.once(key, lambda: _rule_sets(situation))
     whole: list[Attributes] = [(_joined(AnyOf, rules),) for rules in sets]
-    if len(evidence.class_sets) > 2:  # No single class's rules would do.
+    if len(situation.evidence.class_sets) > 2:  # No single class's rules would do.
         whole, sets = [sum(whole, ())], [sum(sets, ())]
     options = [tuple(map(_attribute, tests)) for tests in whole + sets if tests]
     yield from options
@@ -136,7 +140,7 @@ def _extend(pool: Pool, sides: Bits, taken: Bits, rules: Sequence[Combination]) 
 
 def _length(pool: Pool, sides: Bits, rules: list[Combination]) -> float:
     taken = _union(pool, rules)
-    definitions = sum(pool.bits[list(tests)].sum() + group_bits(len(tests)) for tests in rules)
+    definitions = sum(pool.bits[list(tests)].sum() + GROUP_BITS[len(tests)] for tests in rules)
     data = class_bits(sizes(sides & taken)) + class_bits(sizes(sides & ~taken))
     return round(float(definitions + data), 6)
 
