@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import check_random_state
 
 from approx_lib.core.attribute import Attribute
@@ -178,11 +177,6 @@ class SingleTree(TableEstimator):
             errors += np.bincount(at, examples.weights[rows] * losses(rows, at), len(errors))
             rows, at = rows[at > 0], parents[at[at > 0]]
         self.prune_by(errors)
-
-    def _leaf_frame(self, columns: Callable[[Rule], dict[Any, Any]]) -> pd.DataFrame:
-        rules = self.rules()
-        rows = [{"rule": r.premise, "rows": r.weight} | columns(r) for r in rules]
-        return pd.DataFrame(rows, index=pd.Index([rule.node for rule in rules], name="leaf"))
 
     def __str__(self) -> str:
         return self.to_text() if self.__sklearn_is_fitted__() else repr(self)

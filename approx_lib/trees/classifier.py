@@ -15,9 +15,9 @@ from approx_lib.trees.base import SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
 from approx_lib.trees.grow import Grower, place_thresholds
 from approx_lib.trees.prune import estimated_mistakes, prune
-from approx_lib.trees.rules import Condition, Rule, spell
+from approx_lib.trees.rules import Condition, Rule, rule_frame, spell
 from approx_lib.trees.split import Settings
-from approx_lib.trees.text import Names, branches, comment
+from approx_lib.trees.text import Names, branches, comment, counted
 from approx_lib.trees.workspace import TARGET, WEIGHT, Workspace, make_workspace, sign
 
 
@@ -124,14 +124,14 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         rules = self.rules(internal=True)
 
         def statement(rule: Rule) -> list[str]:
-            return [f"{rule.conclusion}  # {rule.weight:g} rows, {rule.error:.6g} wrong"]
+            return [f"{rule.conclusion}  # {counted(rule.weight, 'row')}, {rule.error:.7g} wrong"]
 
-        header = comment(f"Decision tree, {self.n_leaves_} leaves.") if self.n_leaves_ > 1 else []
+        header = comment(f"Decision tree: {counted(self.n_leaves_, 'leaf', 'leaves')}.")
         return "\n".join(header + branches(rules, statement))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each leaf: its rule, its size, its class and its mistakes."""
-        return self._leaf_frame(lambda rule: {"class": rule.prediction, "mistakes": rule.error})
+        return rule_frame(self.rules(), lambda r: {"class": r.prediction, "mistakes": r.error})
 
     def _grow(self, examples: Examples) -> None:
         check_choice("criterion", self.criterion, ("gini", "entropy"))

@@ -20,7 +20,7 @@ from approx_lib.trees.split import Settings
 from approx_lib.trees.workspace import deal
 
 FOLDS = 6
-MANY_ROWS, MOST_HELD_OUT = 200_000, 100_000
+MANY_ROWS, MANY_CELLS, MOST_HELD_OUT = 20_000, 4_000_000, 50_000
 """From this size on, two chains learn from a half each, and are checked on part of the other."""
 COLUMN_SHARE, LEAST_COLUMNS = 0.5, 3
 WAIT, TOLERANCE = 4, 0.002
@@ -156,7 +156,8 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
 
     def _start_chains(self, examples: Examples) -> list[Chain]:
         seed = draw_seed(self.random_state)
-        folds = deal(examples, 2 if len(examples.targets) >= MANY_ROWS else FOLDS, seed)
+        large = len(examples.values) >= MANY_ROWS and examples.values.size >= MANY_CELLS
+        folds = deal(examples, 2 if large else FOLDS, seed)
         present = np.flatnonzero(np.bincount(folds)).tolist()
 
         def start(fold: int) -> Chain:

@@ -1,9 +1,11 @@
 """A tree drawn from left to right: tests on the branches, conclusions in the leaves."""
 
+import re
 import textwrap
 from typing import Any
 
 from approx_lib.trees.rules import Rule
+from approx_lib.trees.text import counted
 
 FONT_SIZE = 9
 CHARACTER, LINE = 0.072, 0.165
@@ -21,7 +23,7 @@ def draw(rules: list[Rule], max_depth: int, ax: Any = None) -> Any:
     notes, heights, bottom = {}, {}, 0.0
     for k, rule in enumerate(shown):
         if rule.is_leaf or len(rule.conditions) == max_depth:
-            summary = f"{rule.weight:g} rows" + ("" if rule.is_leaf else ", split further")
+            summary = counted(rule.weight, "row") + ("" if rule.is_leaf else ", split further")
             notes[k] = [*(_wrap(rule.conclusion, LEAF_WIDTH) if rule.is_leaf else []), summary]
             room = LINE * max(len(notes[k]), 2 * len(tests[k])) + 0.25
             heights[k], bottom = bottom + room / 2, bottom + room
@@ -53,7 +55,8 @@ def draw(rules: list[Rule], max_depth: int, ax: Any = None) -> Any:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    glued = text.replace(" * ", "\N{NO-BREAK SPACE}*\N{NO-BREAK SPACE}")
+    # A line breaks before a term, never inside one.
+    glued = re.sub(r"(?<= [-+*]) | (?=\* )", "\N{NO-BREAK SPACE}", text)
     return textwrap.wrap(
         glued, width, max_lines=MAX_LINES, placeholder=" …", break_on_hyphens=False
     )

@@ -25,7 +25,7 @@ class Grower:
     def __init__(self, work: Workspace, model_size: int, n_sums: int, max_bins: int) -> None:
         self.work, self.model_size, count = work, model_size, len(work.rows)
         span = max(int(work.ranks.max()) + 1, count)  # The trend is not ranked yet.
-        size = max(min(span, max(max_bins, 4 * span // max_bins + 2)), len(work.signatures)) + 8
+        size = max(min(span, max_bins), 4 * span // max_bins, len(work.signatures)) + 8
         check_memory(8.0 * size * n_sums, "Counting each class by label", "Merge the rare ones.")
         self.room = Scratch(
             buckets=np.empty(count, dtype=np.uint32),

@@ -29,6 +29,7 @@ EXACT = 1e-10
 """A model that leaves less than this fraction of its node's variance is exact."""
 ABSENT = 1e20
 """A penalty beyond this keeps out a term that is constant in the node."""
+MOST_PARTNERS = 20
 RESCALING_PENALTY = 0.3
 """Scaling the parent's whole model is a likelier correction than changing any one slope."""
 CAUTION = 1.5
@@ -87,7 +88,7 @@ def fit_level(
                 model[room.terms[a]] += changes[a]
         _update_residuals(columns, node, model, size, room, changes)
         if recipe.with_partners:
-            find_partners(columns, node, size, room, partners[k - first])
+            find_partners(columns, node, min(size, MOST_PARTNERS), room, partners[k - first])
 
 
 @subroutine

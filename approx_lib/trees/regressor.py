@@ -1,7 +1,7 @@
 """The model tree: tests that divide the domain, and a linear model for each part."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,18 @@ from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.work import blocks
+from approx_lib.trees import reports
 from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
 from approx_lib.trees.formulas import Formulas
 from approx_lib.trees.grow import place_thresholds
 from approx_lib.trees.learner import CHILD_TERMS, Forest, Learner, standardise
-from approx_lib.trees.models import INTERCEPT, evaluate
+from approx_lib.trees.models import evaluate
 from approx_lib.trees.nodes import Tree
 from approx_lib.trees.prune import charges, estimated_squared_errors, least_errors
+from approx_lib.trees.reports import Explanation
 from approx_lib.trees.rules import Condition, Rule
-from approx_lib.trees.simplify import shorten_leaves, without_trend
+from approx_lib.trees.simplify import shorten_leaves
 from approx_lib.trees.smooth import (
     outer_bounds,
     shares_by_count,
@@ -29,8 +31,7 @@ from approx_lib.trees.smooth import (
     smooth,
     widen_bounds,
 )
-from approx_lib.trees.split import Settings
-from approx_lib.trees.text import branches, comment
+from approx_lib.trees.split import Settings, Taste
 
 M5_PRIME: dict[str, Any] = {
     "criterion": "spread",
@@ -44,22 +45,13 @@ M5_PRIME: dict[str, Any] = {
 }
 """The parameters of ``ModelTreeRegressor`` that give the lecture's method."""
 
-TEST_PRICE, FREEDOM_PRICE = 11.0, 2.0
+TEST_PRICE, FREEDOM_PRICE = 12.0, 2.0
 """A test is charged the first, and the second times its freedom, in noise variances."""
 PATIENCE, MIN_GAIN = 2, 4.0
-
-
-class Explanation(NamedTuple):
-    """Why one row got its prediction: the rule it met, and terms that add up to the prediction."""
-
-    prediction: float
-    rule: Rule
-    terms: pd.DataFrame
-
-    def __repr__(self) -> str:
-        return (
-            f"Leaf {self.rule.node}: {self.rule.premise}\n{self.terms}\nsum: {self.prediction:.6g}"
-        )
+"""Below this depth, a test that hardly beats chance is not worth growing only to be pruned."""
+TASTES = (Taste(), Taste(balance=0.6, trend=0.5, partner=0.85), Taste(balance=0.3, trend=0.0))
+"""Greedy growth can go wrong at its first test, so it is tried with each of these."""
+CELLS_FOR_ATTEMPTS = 200_000
 
 
 class ModelTreeRegressor(RegressorMixin, SingleTree):
@@ -90,6 +82,9 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
     trend_tests : bool, default=True
         Whether tests and formulas may use the trend, the prediction of one linear model for all
         the rows. Only ridge models under the residual criterion do.
+    attempts : {1, 2, 3, "auto"}, default="auto"
+        Grow this many trees, weighing the residual criterion differently, and keep the one of
+        least estimated error. "auto" is 3 for ridge models on up to 200,000 cells, and otherwise 1.
     pruning : {"estimate", "holdout", None}, default="estimate"
         Prune by the estimated error, on a third of the examples set aside, or not at all.
     smoothing : {"gain", "m5", "lecture", None}, default="gain"
@@ -129,6 +124,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         max_depth: int | None = None,
         max_bins: int | None = 32,
         trend_tests: bool = True,
+        attempts: int | str = "auto",
         pruning: str | None = "estimate",
         smoothing: str | None = "gain",
         extrapolation: float | None = 0.1,
@@ -143,6 +139,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         self.max_depth = max_depth
         self.max_bins = max_bins
         self.trend_tests = trend_tests
+        self.attempts = attempts
         self.pruning = pruning
         self.smoothing = smoothing
         self.extrapolation = extrapolation
@@ -164,11 +161,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
     @property
     def n_coefficients_(self) -> int:
         """The intercepts, slopes and effects of labels in the printed model."""
-        used, formulas, width = self._used_terms(), self._formulas(), self.n_features_in_
-        count = self.n_leaves_ + np.count_nonzero(self.tree_.models[self.tree_.leaves, :INTERCEPT])
-        count += 1 + np.count_nonzero(self.features_.trend[:-1]) if width in used else 0
-        tabled = [j for j in used if j < width and self.features_.offsets[j] >= 0]
-        return int(count + sum(len(formulas.table(j)) for j in tabled))
+        return reports.count_coefficients(self.tree_, self._formulas())
 
     def to_text(self, digits: int | None = 4) -> str:
         """The model as Python, each term good to 10**-digits of the target's deviation.
@@ -176,33 +169,13 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         With ``digits=None`` nothing is rounded.
         """
         check_number("digits", digits, 0, integer=True, also=[None])
-        rules, formulas = self.rules(internal=True), self._formulas(digits)
-
-        def statement(rule: Rule) -> list[str]:
-            *pieces, last = formulas.pieces(self.tree_.models[rule.node])
-            return [*pieces, f"{last}  # {rule.weight:g} rows"]
-
-        leaves = "1 leaf" if self.n_leaves_ == 1 else f"{self.n_leaves_} leaves"
-        lines = comment(f"Model tree: {leaves}, {self.n_coefficients_} coefficient(s).")
-        lines += formulas.definitions(self._used_terms(), self._tests_trend())
-        return "\n".join(lines + branches(rules, statement))
+        rules = self.rules(internal=True)
+        return reports.as_text(self.tree_, rules, self._formulas(digits))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each leaf: its rule, size, RMSE, bounds, intercept and slopes."""
-        self._check_fitted()
-        formulas, models = self._formulas(), self.tree_.models
-        used = np.flatnonzero(models[self.tree_.leaves, :INTERCEPT].any(axis=0)).tolist()
-
-        def columns(rule: Rule) -> dict[Any, Any]:
-            intercept, slopes = formulas.coefficients(models[rule.node])
-            low, high = formulas.bounds(models[rule.node])
-            rmse = np.sqrt(rule.error / rule.weight)
-            facts = {"rmse": rmse, "low": low, "high": high, "intercept": intercept}
-            return facts | {j: slopes.get(j, 0.0) for j in used}
-
-        frame, names = self._leaf_frame(columns), {j: formulas.terms[j].name for j in used}
-        taken = {j: f"slope of {name}" for j, name in names.items() if name in frame.columns}
-        return frame.rename(columns=names | taken)
+        rules = self.rules()
+        return reports.as_frame(self.tree_, rules, self._formulas())
 
     def explain(self, row: Any) -> Explanation:
         """The path of one row, and what each term adds to its prediction."""
@@ -211,21 +184,9 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         values = self._read(row if np.ndim(row) == 2 else [row])
         if len(values) != 1:
             raise ValueError(f"explain takes one row, but got {len(values)}. Pass X.iloc[[i]].")
-        leaf, formulas = self._route(values)[0], self._formulas()
+        leaf, prediction = self._route(values)[0], float(self.predict_values(values)[0])
         rule = next(self._rule_maker()(k, path) for k, path in self._walk() if k == leaf)
-        model = without_trend(self.tree_.models[leaf], self.features_.trend)
-        intercept, slopes = formulas.coefficients(model)
-        rows, features = [("intercept", 1.0, intercept)], self.features_.of(values)[0]
-        for j, slope in slopes.items():
-            term = formulas.terms[j]
-            rows.append((term.name, term.centre + term.scale * features[j], slope))
-        terms = pd.DataFrame(rows, columns=["term", "value", "coefficient"]).set_index("term")
-        terms["contribution"] = terms["value"] * terms["coefficient"]
-        prediction = float(self.predict_values(values)[0])
-        if prediction in formulas.bounds(model) and slopes:
-            clipped = {"contribution": [prediction - terms["contribution"].sum()]}
-            terms = pd.concat([terms, pd.DataFrame(clipped, pd.Index(["bound"], name="term"))])
-        return Explanation(prediction, rule, terms)
+        return reports.explain(self.tree_, rule, self._formulas(), values, prediction)
 
     def _settings(self, examples: Examples) -> Settings:
         check_choice("criterion", self.criterion, ("residual", "spread"))
@@ -251,26 +212,38 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
     def _grow(self, examples: Examples) -> None:
         settings = self._settings(examples)
         examples, centre, scale = standardise(examples)
-        limits = outer_bounds(examples, self.extrapolation or 0.0)
+        bounds = outer_bounds(examples, self.extrapolation or 0.0)
         ridge = self.leaf_model == "ridge"
         with_trend = bool(self.trend_tests) and ridge and self.criterion == "residual"
         learner = Learner(examples, self.leaf_model, with_trend, settings.max_bins)
-        root_terms = child_terms = len(learner.terms)
+        limits_on_terms = (len(learner.terms), len(learner.terms))
+        trend = learner.features.trend if with_trend else None
         if ridge:
             learner.fit_trend(shorten=True)
             kept = int(np.count_nonzero(learner.features.trend[:-1]))
-            root_terms, child_terms = max(kept, CHILD_TERMS), CHILD_TERMS
-        tree = self._prune_and_smooth(
-            learner.grow(settings, learner.terms, root_terms, child_terms)
-        )
-        place_thresholds(tree, examples.values, learner.trend)
-        if ridge:
-            trend = learner.features.trend if with_trend else None
-            shorten_leaves(tree, learner.work.columns, learner.room, trend)
-        widen_bounds(tree.models, limits, self.extrapolation)
+            limits_on_terms = (max(kept, CHILD_TERMS), CHILD_TERMS)
+        least = np.inf
+        for attempt, taste in enumerate(self._tastes(examples, with_trend)):
+            grown = learner.grow(settings._replace(taste=taste), learner.terms, *limits_on_terms)
+            candidate, error = self._prune_and_smooth(grown)
+            if attempt == 0 or error < least * (1 - 1e-6):
+                tree, least = candidate, error
+                place_thresholds(tree, examples.values, learner.trend)
+                if ridge:
+                    shorten_leaves(tree, learner.work.columns, learner.room, trend)
+        widen_bounds(tree.models, bounds, self.extrapolation)
         self.tree_, self.features_, self._units = tree, learner.features, (centre, scale)
 
-    def _prune_and_smooth(self, tree: Tree) -> Tree:
+    def _tastes(self, examples: Examples, with_trend: bool) -> list[Taste]:
+        check_number("attempts", self.attempts, 1, len(TASTES), integer=True, also=["auto"])
+        small = examples.weights.sum() * self.n_features_in_ <= CELLS_FOR_ATTEMPTS
+        usual = len(TASTES) if small and self.leaf_model == "ridge" else 1
+        count = usual if self.attempts == "auto" else int(self.attempts)
+        tastes = TASTES[: count if self.criterion == "residual" else 1]
+        return [taste if with_trend else taste._replace(trend=1.0) for taste in tastes]
+
+    def _prune_and_smooth(self, tree: Tree) -> tuple[Tree, float]:
+        """The tree finished but for its formulas, and its estimated error at the best pruning."""
         prices = (TEST_PRICE, FREEDOM_PRICE) if self.criterion == "residual" else (0.0, 0.0)
         errors = estimated_squared_errors(tree.nodes)
         least = least_errors(tree, errors, charges(tree.nodes, *prices))
@@ -278,7 +251,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
             smooth(tree, shares_by_gain(tree.nodes, errors, least, charges(tree.nodes, *prices)))
         elif self.smoothing:
             smooth(tree, shares_by_count(tree.nodes, self.smoothing))
-        return tree.cut(least == errors) if self.pruning == "estimate" else tree
+        return tree.cut(least == errors) if self.pruning == "estimate" else tree, least[0]
 
     def _forest(self) -> Forest:
         return Forest(self.features_, self.tree_, np.zeros(1, dtype=np.int64))
@@ -304,15 +277,6 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
 
     def _attributes(self) -> list[Attribute]:
         return [*self.schema_.attributes, Attribute(self._formulas().terms[-1].name)]
-
-    def _tests_trend(self) -> bool:
-        return self.n_features_in_ in np.delete(self.tree_.nodes["column"], self.tree_.leaves)
-
-    def _used_terms(self) -> list[int]:
-        used: Any = self.tree_.models[self.tree_.leaves, :INTERCEPT].any(axis=0)
-        if used[-1] or self._tests_trend():
-            used |= np.append(self.features_.trend[:-1] != 0, True)
-        return np.flatnonzero(used).tolist()
 
     def _rule_maker(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
         formulas, (centre, scale) = self._formulas(), self._units

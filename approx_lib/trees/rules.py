@@ -1,10 +1,11 @@
 """A tree read as rules: each node is the conjunction of the tests above it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from approx_lib.core.attribute import Attribute
 from approx_lib.core.jit import Floats
@@ -147,7 +148,8 @@ class Rule:
     @property
     def premise(self) -> str:
         """The merged conditions as text."""
-        return " and ".join(map(str, self.merged)) or "True"
+        as_sets = replace(self, conditions=tuple(map(_as_set, self.conditions)))
+        return " and ".join(map(str, as_sets.merged)) or "True"
 
     def holds(self, values: Floats) -> np.ndarray:
         """Which rows of a matrix from the table reader the rule covers."""
@@ -160,6 +162,14 @@ class Rule:
         return f"if {self.premise}: {self.conclusion}"
 
 
+def _as_set(condition: Condition) -> Condition:
+    """A threshold on an ordinal attribute as a set of labels; any other condition as it is."""
+    if condition.attribute.kind != "ordinal" or condition.value in (frozenset(), np.inf):
+        return condition
+    codes = frozenset(condition.attribute.codes[label] for label in condition.labels)
+    return replace(condition, operator="in", value=codes)
+
+
 def _both(old: Condition, new: Condition) -> Condition:
     """The conjunction, for known values, of two conditions of one kind."""
     if not isinstance(new.value, frozenset):
@@ -169,6 +179,12 @@ def _both(old: Condition, new: Condition) -> Condition:
         return replace(new, value=both)
     inside, outside = (old, new) if old.operator == "in" else (new, old)
     return replace(inside, value=inside.value - outside.value)
+
+
+def rule_frame(rules: list[Rule], columns: Callable[[Rule], dict[Any, Any]]) -> pd.DataFrame:
+    """A row for each rule, with its premise, its weight and its further ``columns``."""
+    rows = [{"rule": rule.premise, "rows": rule.weight} | columns(rule) for rule in rules]
+    return pd.DataFrame(rows, index=pd.Index([rule.node for rule in rules], name="leaf"))
 
 
 def walk(

@@ -25,6 +25,16 @@ MAX_LABELS_ALONE = 32
 """Among more labels than this, setting one against the rest would grow a chain, not a tree."""
 
 
+class Taste(NamedTuple):
+    """How to weigh the gains of rival attributes, which only estimate what a refit would gain."""
+
+    balance: float = 0.0
+    """The fraction of its gain that a wholly lopsided test forfeits."""
+    trend: float = 1.0
+    partner: float = 1.0
+    """Factors for a test on the trend, and for a line in a partner."""
+
+
 class Settings(NamedTuple):
     """What the grower is asked for."""
 
@@ -41,6 +51,7 @@ class Settings(NamedTuple):
     min_gain: float = 0.0
     column_share: float = 1.0
     seed: int = 0
+    taste: Taste = Taste()
 
 
 class Scratch(NamedTuple):
@@ -161,7 +172,12 @@ def _scan(
         if criterion == LINES:
             freedom += np.log(min(count, settings.max_bins) - 1.0)
             freedom += PARTNER_FREEDOM * (regressor != j)
-        score = gain - freedom * impurity / node["weight"]
+        if k < 0:
+            continue
+        taste, lean = settings.taste, 2 * weight / node["weight"] - 1
+        appeal = (1 - taste.balance * lean**2) * (taste.partner if regressor != j else 1.0)
+        appeal *= taste.trend if j == len(work.ranks) - 1 else 1.0
+        score = gain * appeal - freedom * impurity / node["weight"]
         if fitted and count > MAX_LABELS_ALONE and score < 0:
             continue
         if score > best + tie:

@@ -5,6 +5,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from approx_lib.trees.rules import Condition, Rule
 
@@ -49,20 +50,29 @@ def fold(pieces: list[str], indent: str = "", hanging: str = "    ") -> list[str
     return lines
 
 
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """A number and its noun."""
+    return f"{count:.7g} {noun if count == 1 else plural or noun + 's'}"
+
+
 def comment(text: str) -> list[str]:
     """A sentence as comment lines."""
     return textwrap.wrap(text, WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
-def as_python(condition: Condition) -> str:
+def _as_python(condition: Condition, exact: bool) -> str:
     """A condition of a first branch. In Python too, a missing value fails every comparison."""
     name = Names.column(condition.attribute.name)
+    if exact and isinstance(condition.value, float):
+        condition = replace(condition, slack=min(condition.slack, 2e-15 * abs(condition.value)))
     if not (known := condition.of_known(name)):
         return f"missing({name})" if condition.missing else f"not missing({name})"
     return f"missing({name}) or {known}" if condition.missing else known
 
 
-def branches(rules: list[Rule], statement: Callable[[Rule], list[str]]) -> list[str]:
+def branches(
+    rules: list[Rule], statement: Callable[[Rule], list[str]], exact: bool = False
+) -> list[str]:
     """The nested ``if`` of all the nodes' ``rules``; ``statement`` gives the pieces of a leaf."""
     lines: list[str] = []
     indents, previous_depth = [""], -1
@@ -70,7 +80,7 @@ def branches(rules: list[Rule], statement: Callable[[Rule], list[str]]) -> list[
         depth = len(rule.conditions)
         if depth > previous_depth and depth > 0:
             outer = indents[depth - 1]
-            test = f"if {as_python(rule.conditions[-1])}:"
+            test = f"if {_as_python(rule.conditions[-1], exact)}:"
             if lines and lines[-1] == outer[4:] + "else:":
                 outer = indents[depth - 1] = outer[4:]
                 lines[-1] = f"{outer}el{test}"

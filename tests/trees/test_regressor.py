@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_friedman1
 
 from approx_lib.book.data import load
 from approx_lib.trees import M5_PRIME, ModelTreeEnsembleRegressor, ModelTreeRegressor
@@ -68,6 +69,16 @@ def test_least_squares_leaves_are_least_squares():
         inside = tree.apply(X) == leaf
         expected = np.linalg.lstsq(Phi[inside], y[inside])[0]
         np.testing.assert_allclose(row[["x0", "x1", "x2", "intercept"]].tolist(), expected, 1e-6)
+
+
+def test_further_attempts_are_kept_only_when_they_promise_less_error():
+    gains = []
+    for seed in range(12):
+        X, y = make_friedman1(400, noise=1.0, random_state=seed)
+        later, truth = make_friedman1(1000, random_state=99)
+        one, three = (ModelTreeRegressor(attempts=k).fit(X, y).score(later, truth) for k in (1, 3))
+        gains.append(three - one)
+    assert np.mean(gains) > 0 and 0 in np.round(gains, 12)
 
 
 def test_noise_columns_and_identifiers_are_left_out():

@@ -82,9 +82,10 @@ def test_constant_leaves_under_residuals_are_a_regression_tree():
     )
 
 
-def test_coarse_bins_still_place_a_step_exactly():
+@pytest.mark.parametrize("max_bins", [2, 3, 8])
+def test_coarse_bins_still_place_a_step_exactly(max_bins):
     x = np.arange(5000.0)[:, None]
-    tree = ModelTreeRegressor(max_bins=8).fit(x, 10.0 * (x[:, 0] > 3210))
+    tree = ModelTreeRegressor(max_bins=max_bins).fit(x, 10.0 * (x[:, 0] > 3210))
     assert {str(rule.conditions[0]) for rule in tree.rules()} == {"x0 <= 3210.5", "x0 > 3210.5"}
 
 
