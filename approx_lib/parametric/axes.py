@@ -33,7 +33,7 @@ class Axes(NamedTuple):
     def positions(self, values: Floats) -> Floats:
         """Each cell's position in [0, 1], or its label's number (0 if unseen). NaN stays NaN."""
         out = np.empty(values.shape)
-        _place(values, *self[:5], out)
+        place_values(values, *self[:5], out)
         return out
 
     def count_strays(self, values: Floats) -> int:
@@ -161,7 +161,7 @@ def _find_extremes(values: Floats, out: Floats) -> None:
 
 
 @kernel
-def _place(
+def place_values(
     values: Floats,
     knots: Floats,
     levels: Floats,

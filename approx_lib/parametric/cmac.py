@@ -1,5 +1,6 @@
 """CMAC: the delta rule on tiles."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,14 @@ from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.work import progress
 from approx_lib.parametric.descent import Lesson
 from approx_lib.parametric.grouping import groups_by_evidence
-from approx_lib.parametric.reservoir import Reservoir
+from approx_lib.parametric.stream import Reservoir, learn_tiled_row
 from approx_lib.parametric.tile_coder import BLOCK_TILES, TiledEstimator
 from approx_lib.parametric.tiling import Group, add_active_weights
 from approx_lib.parametric.trial import FIRST_GAIN, Trial, TrialLearner, hold_out, repeated
-from approx_lib.parametric.update import CAPPED, PLAIN, delta_pass
+from approx_lib.parametric.update import delta_pass
 
+KEPT_TILES = 2_000_000
+"""Up to this many active tiles are found once; more are found again in each cycle."""
 LEAST_STREAM_GAIN = 0.1
 POLISH = 0.1
 """A last cycle with this share of the step smooths what a trial may have owed to luck."""
@@ -69,7 +72,7 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
     learning_curve_, steps_ : ndarray
         The mean squared error met in each cycle of the last call, and the step used.
     n_iter_ : int
-        The number of cycles so far.
+        The number of cycles so far; after an automatic ``fit``, those that its trial kept.
 
     Examples
     --------
@@ -116,7 +119,6 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
         self._reservoir = None
         return self
 
-    @atomic
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the next examples of a stream, with one update for each.
 
@@ -125,26 +127,9 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
         full, and whenever the rows with new labels or outside the grids come to a tenth of those
         that the grids were laid for. Give ``ranges`` and ``intervals`` to keep no rows.
         """
-        self._check_cycle_settings()
-        first = not self.__sklearn_is_fitted__()
-        examples = self._read_examples(X, y, sample_weight, reset=first)
-        count = len(examples.targets)
-        if first:
-            self._reservoir = None if self._is_settled() else Reservoir(self.n_features_in_)
-            if self._reservoir is None:
-                self._start(examples)
-        if self._reservoir is None:
-            self._continue(examples)
-            return self
-        strays = 0 if first else self._tilings.axes.count_strays(examples.values)
-        if self._reservoir.is_due(count, strays):
-            self._reservoir, sample = self._reservoir.renewed(examples)
-            self._fit(sample, once=True)
-            if self._reservoir.seen > len(sample.targets):
-                self._continue(examples)
-        else:
-            self._continue(examples)
-            self._reservoir.add(examples, strays)
+        target = self._plain_example(X, y, sample_weight)
+        if target is None or not self._learn_one(frozen(X), target):
+            self._learn_chunk(X, y, sample_weight)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -155,6 +140,46 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
             add_active_weights(self._tiles(values[block]), self.coef_, self.intercept_, out[block])
         return out
 
+    def _learn_one(self, row: Floats, target: float) -> bool:
+        """Take one example in a single compiled call, if nothing about it needs more care."""
+        tilings, reservoir, step = self._tilings, self._reservoir, self.step_size
+        is_safe = step == "auto" or (isinstance(step, float) and 0 < step * tilings.n_active < 2)
+        if tilings.hashing or not is_safe or not self.coef_.flags.writeable:
+            return False
+        if reservoir is not None:
+            strays = tilings.axes.count_strays(row)
+            if reservoir.is_due(1, strays):
+                return False
+            reservoir.add(row, np.array([target]), np.array([1.0]), strays)
+        self.n_seen_, self.n_iter_ = self.n_seen_ + 1, self.n_iter_ + 1
+        step, target = self._stream_step(), target - self.intercept_
+        error = learn_tiled_row(row, *tilings.axes[:5], *tilings.arrays, target, self.coef_, step)
+        self._curve, self._unit, self.steps_ = np.array([error * error]), 1.0, np.array([step])
+        return True
+
+    @atomic
+    def _learn_chunk(self, X: Any, y: Any, sample_weight: Any) -> None:
+        self._check_cycle_settings()
+        first = not self.__sklearn_is_fitted__()
+        examples = self._read_examples(X, y, sample_weight, reset=first)
+        count = len(examples.targets)
+        if first:
+            self._reservoir = None if self._is_settled() else Reservoir(self.n_features_in_)
+            if self._reservoir is None:
+                self._start(examples)
+        if self._reservoir is None:
+            self._continue(examples)
+            return
+        strays = 0 if first else self._tilings.axes.count_strays(examples.values)
+        if self._reservoir.is_due(count, strays):
+            self._reservoir, sample = self._reservoir.renewed(examples)
+            self._fit(sample, once=True)
+            if self._reservoir.seen > len(sample.targets):
+                self._continue(examples)
+        else:
+            self._continue(examples)
+            self._reservoir.add(examples.values, examples.targets, examples.weights, strays)
+
     def _is_settled(self) -> bool:
         """Whether the parameters alone fix the grids."""
         width = self.n_features_in_
@@ -164,7 +189,8 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
     def _fit(self, examples: Examples, once: bool = False) -> None:
         if self.step_size != "auto":
             _, positions = self._start(examples)
-            self.coef_ = self._learn(self._lesson(examples, positions), self.coef_, once=once)
+            lesson = self._lesson(examples, positions, once or self.max_cycles == 1)
+            self.coef_ = self._learn(lesson, self.coef_, once=once)
             return
         examples = repeated(examples)
         examples = examples._replace(weights=examples.weights / examples.weights.mean())
@@ -216,14 +242,17 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
         self.intercept_ = float(targets @ (shares / len(shares))) if self.fit_intercept else 0.0
         return groups, positions
 
-    def _lesson(self, examples: Examples, positions: Floats) -> Lesson:
+    def _lesson(self, examples: Examples, positions: Floats, once: bool = False) -> Lesson:
         tilings, targets = self._tilings, examples.targets - self.intercept_
 
         def features(rows: Ints) -> Features:
             return tilings.features(positions.take(rows, axis=0))
 
         unit = float(np.abs(targets).max()) or 1.0
-        return Lesson(features, tilings.n_active, targets, examples.weights, unit)
+        lesson = Lesson(features, tilings.n_active, targets, examples.weights.copy(), unit)
+        if once or len(targets) * tilings.n_active > KEPT_TILES:
+            return lesson
+        return lesson._replace(sweep=partial(delta_pass, tilings.features(positions)))
 
     def _stream_step(self) -> float:
         if self.step_size != "auto":
@@ -246,12 +275,12 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
         positions, weights = self._tilings.axes.positions(examples.values), self.coef_
         is_long = len(positions) * self._tilings.n_active > max(len(weights), BLOCK_TILES)
         if is_long or not weights.flags.writeable:
-            self.coef_ = self._learn(self._lesson(examples, positions), weights, once=True)
+            self.coef_ = self._learn(self._lesson(examples, positions, True), weights, once=True)
             return
         self.n_seen_, self.n_iter_ = self.n_seen_ + len(positions), self.n_iter_ + 1
         features, step = self._tilings.features(positions), self._stream_step()
         targets, shares = examples.targets - self.intercept_, examples.weights.copy()
-        rule, before = CAPPED if self.step_size == "auto" else PLAIN, weights[features.positions]
+        rule, before = self._rule(), weights[features.positions]
         squares, _, gain = delta_pass(features, targets, shares, weights, weights, step, rule, 1.0)
         if gain >= 2:
             weights[features.positions] = before

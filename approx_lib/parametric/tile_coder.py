@@ -1,5 +1,6 @@
 """Tile coding as a transformer, and the settings that it shares with CMAC."""
 
+import math
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, Self
@@ -116,6 +117,8 @@ class TiledEstimator(TableEstimator):
             has_labels = any(a.kind == "nominal" for a in self.schema_.attributes)
             return [columns] if is_own_grid and not has_labels else None
         size = {"all": len(columns), "single": 1, "pairs": min(2, len(columns))}[self.groups]
+        count = math.comb(len(columns), size)
+        check_memory(500 * count * self.n_tilings, f"{count:,} groups", "List fewer in groups.")
         return list(combinations(columns, size))
 
 

@@ -56,21 +56,17 @@ class Tilings:
         if self.n_tiles >= 2**62:
             bases, strides = self._shortened(bases), self._shortened(strides)
         columns = [j for group in groups for j in group]
-        self._bases = np.array(bases, dtype=np.int64).reshape(len(groups), n_tilings)
-        self._ends = np.cumsum([len(group) for group in groups])
+        first_tiles = np.array(bases, dtype=np.int64).reshape(len(groups), n_tilings)
+        ends = np.cumsum([len(group) for group in groups])
         counts = [count for group in intervals for count in group]
         facts = [columns, counts, strides, axes.n_knots[columns] == 0]
-        self._facts = np.array(facts, dtype=np.int64).T.copy()
-        self._offsets = _offsets(offsets, groups, n_tilings, len(axes.n_knots))
-        self._starts, self._ones = np.zeros(1, np.int64), np.ones(0)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_starts": np.zeros(1, np.int64), "_ones": np.ones(0)}
+        shifts = _offsets(offsets, groups, n_tilings, len(axes.n_knots))
+        self.arrays = np.array(facts, dtype=np.int64).T.copy(), shifts, ends, first_tiles
 
     def tiles(self, positions: Floats) -> Ints:
         """The set I(x) of (13.32) for each row, hashed if there is a table size."""
         out = np.empty((len(positions), self.n_active), np.int64)
-        _find_tiles(positions, self._facts, self._offsets, self._ends, self._bases, out)
+        find_tiles(positions, *self.arrays, out)
         if self.hashing:
             _hash_tiles(out.reshape(-1), self.width, self.hashing == "mix")
         return out
@@ -78,14 +74,12 @@ class Tilings:
     def features(self, positions: Floats) -> Features:
         """The features (13.32) of each row. Tiles that share a weight add up."""
         tiles, count = self.tiles(positions).ravel(), len(positions)
-        if len(self._ones) < len(tiles) or len(self._starts) <= count:
-            self._starts, self._ones = np.arange(count + 1) * self.n_active, np.ones(len(tiles))
-        entries = self._ones[: len(tiles)]
+        starts, entries = np.arange(0, len(tiles) + 1, self.n_active), np.empty(len(tiles))
+        entries.fill(1.0)
         if self.hashing:
-            entries = entries.copy()
             owners = np.full(4 << self.n_active.bit_length(), -1)
             _merge_repeats(tiles, entries, self.n_active, owners)
-        return Features(np.empty((count, 0)), self._starts[: count + 1], tiles, entries)
+        return Features(np.empty((count, 0)), starts, tiles, entries)
 
     def _shortened(self, numbers: list[int]) -> list[int]:
         """Stand-ins for tile numbers too long for 64 bits; (13.46) gives the same remainders."""
@@ -115,9 +109,14 @@ def _offsets(offsets: Any, groups: Sequence[Group], n_tilings: int, width: int) 
 
 
 @kernel
-def _find_tiles(
+def find_tiles(
     positions: Floats, facts: Ints, offsets: Floats, ends: Ints, bases: Ints, out: Ints
 ) -> None:
+    """Number each row's tile in each tiling.
+
+    The axes of group g end at ``ends[g]``. Each has its ``facts``: its column, number of intervals
+    and stride, and whether it is nominal. ``bases`` holds the first number of each tiling.
+    """
     n_tilings = bases.shape[1]
     for i in range(len(positions)):
         axis = 0

@@ -33,7 +33,7 @@ class TrialLearner(DeltaLearner):
         if len(held) == 0:
             return Trial(weights, np.full(min(self.max_cycles, 30), step), 0.0)
         first = lowest = self._pass(lesson, weights, weights, 0.0, held).error
-        steps, cuts = [], 0
+        steps, cuts, was_stalled = [], 0, False
         for _ in progress(range(self.max_cycles), self.verbose, "trial cycles"):
             moved = weights.copy()
             self._taper(lesson, moved, step, taught)
@@ -42,10 +42,13 @@ class TrialLearner(DeltaLearner):
             if error < lowest or self.tol is None:
                 weights, lowest = moved, error
                 steps.append(step)
+            # A long cycle tapers to small steps, so one cut that does not help settles the matter.
+            is_over = cuts == MOST_CUTS or (was_stalled and len(taught) > 10 * STAGE_ROWS)
+            if stalled and is_over and self.tol is not None:
+                break
             if stalled and cuts < MOST_CUTS:
                 step, cuts = step * CUT, cuts + 1
-            elif stalled and self.tol is not None:
-                break
+            was_stalled = stalled
         return Trial(weights, np.array(steps or [step]), lowest / (first or 1.0))
 
     def _taper(self, lesson: Lesson, weights: Floats, step: float, order: Ints) -> float:

@@ -1,5 +1,6 @@
 """The expansions on ten real tables: ``python -m benchmarks.accuracy.expansion``."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +13,12 @@ from benchmarks.tables import pooled_rmse, reference_tables
 
 
 class StreamedCMAC(CMACRegressor):
-    """CMAC that is given its examples a hundred at a time, in the table's own order."""
+    """CMAC given a hundred examples at a time, shuffled or in the table's own order."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        for start in range(0, len(y), 100):
-            self.partial_fit(X.iloc[start : start + 100], y.iloc[start : start + 100])
+        order = np.random.default_rng(0).permutation(len(y)) if self.shuffle else np.arange(len(y))
+        for rows in np.split(order, range(100, len(y), 100)):
+            self.partial_fit(X.iloc[rows], y.iloc[rows])
         return self
 
 
@@ -26,14 +28,15 @@ def random_features() -> Any:
 
 MODELS = {
     "CMAC": CMACRegressor,
-    "CMAC, streamed": StreamedCMAC,
+    "CMAC, shuffled stream": StreamedCMAC,
+    "CMAC, stream in table order": partial(StreamedCMAC, shuffle=False),
     "500 random features, ridge": random_features,
 }
 
 
 def main() -> None:
     """Print each RMSE as a fraction of that of scikit-learn's ten nearest neighbours."""
-    print("| table | " + " | ".join([*MODELS, "LightGBM"]) + " |\n|---|" + "--:|" * 4)
+    print("| table | " + " | ".join([*MODELS, "LightGBM"]) + " |\n|---|" + "--:|" * 5)
     rows = []
     for name, X, y, peers in reference_tables():
         errors = [*(pooled_rmse(make, X, y) for make in MODELS.values()), peers["lightgbm"]]

@@ -118,6 +118,18 @@ def thresholding(rows: int, columns: int) -> Race:
     return Race(lambda: model.transform(X), peers, np.array_equal)
 
 
+def one_row() -> Race:
+    """The features differ in kind, so each answer is compared with its own model's batch."""
+    X = numbers(100, 5)[0]
+    ours, theirs = RandomThresholdFeatures().fit(X), RBFSampler(n_components=200).fit(X)
+
+    def agree(*rows: Any) -> bool:
+        return all(close()(row, m.transform(X)[0]) for row, m in zip(rows, (ours, theirs)))
+
+    peers = {"RBFSampler": lambda: theirs.transform(X[:1])}
+    return Race(lambda: ours.transform(X[:1]), peers, agree)
+
+
 def table(rows: int, columns: int, kind: Any) -> tuple[Any, Any]:
     return mixed(rows, columns) if kind == "mixed" else numbers(rows, columns, kind)
 
@@ -177,6 +189,7 @@ def jobs() -> Iterator[Job]:
         for shape in shapes:
             name = "{} defaults, {:,} × {} {}".format(expansion.__name__, *shape)
             yield Job(name, partial(expanding, expansion, *shape))
+    yield Job("RandomThresholdFeatures transform, one row, against a library", one_row)
     for rows, columns in [(1, 5), (100_000, 5), (30_000, 100)]:
         name = f"RandomThresholdFeatures transform, {rows:,} × {columns}"
         yield Job(name, partial(thresholding, rows, columns))

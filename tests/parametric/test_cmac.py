@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from approx_lib import CMACRegressor, TileCoder
-from approx_lib.parametric.reservoir import CAPACITY
+from approx_lib.parametric.stream import CAPACITY
 
 GRID = {"n_tilings": 4, "intervals": 5, "ranges": (0, 1)}
 LECTURE = GRID | {"fit_intercept": False, "shuffle": False, "tol": None}
@@ -44,6 +44,14 @@ def test_long_and_short_chunks_learn_alike():
     X, y = sample(20_000)
     long, short = (streamed(CMACRegressor(**LECTURE, step_size=0.1), X, y, n) for n in (9000, 500))
     np.testing.assert_allclose(long.coef_, short.coef_, atol=1e-12)
+
+
+@pytest.mark.parametrize("settings", [{}, GRID, LECTURE | {"step_size": 0.1}])
+def test_a_plain_row_is_learnt_as_a_frame_of_one_row_is(settings):
+    X, y = sample(150)
+    plain, framed = (streamed(CMACRegressor(**settings), T, y, 1) for T in (X, pd.DataFrame(X)))
+    np.testing.assert_allclose(plain.coef_, framed.coef_, atol=1e-12)
+    np.testing.assert_allclose(plain.learning_curve_, framed.learning_curve_)
 
 
 def test_one_update_changes_the_active_weights_alone_and_in_place():

@@ -130,6 +130,11 @@ def test_defaults_stay_small_on_a_wide_table_with_many_labels():
     assert coder.transform(frame[:100]).nnz == 100 * 13 * 8
 
 
+def test_too_many_pairs_are_refused():
+    with pytest.raises(ValueError, match="12,497,500 groups would take"):
+        TileCoder(groups="pairs").fit(np.zeros((2, 5000)))
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
