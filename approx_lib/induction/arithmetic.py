@@ -167,7 +167,7 @@ def _plain_formulas(model: AdditiveModel, a: Expression, b: Expression) -> list[
     """These take zero at its word, and add only columns of like spread, which may share a unit."""
     if a.attribute.time or b.attribute.time:
         same = a.attribute.time == b.attribute.time
-        return [Formula("{0} - {1}", np.subtract, (a, b))] if same else []
+        return [Formula("({1} - {0}).total_seconds()", _elapsed, (a, b))] if same else []
     formulas = [Formula("{0} * {1}", np.multiply, (a, b))]
     for top, bottom in ((a, b), (b, a)):
         low, high = model.quantiles(bottom, [0, 1])
@@ -220,6 +220,10 @@ def _weighted(a: Expression, b: Expression, slope: float) -> Formula:
 def _centred(a: Expression, b: Expression, first: float, second: float) -> Formula:
     text = f"({{0}} {_signed(-first)}) * ({{1}} {_signed(-second)})"
     return Formula(text, _centred_product, (a, b), (first, second))
+
+
+def _elapsed(start: Floats, end: Floats) -> Floats:
+    return end - start
 
 
 def _weighted_sum(a: Floats, b: Floats, slope: float) -> Floats:

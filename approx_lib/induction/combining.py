@@ -4,6 +4,7 @@ A combination is a sorted tuple of numbers in a pool. ``extend(combinations)`` g
 them and each test of the pool, the cost of the combination with that test added.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -22,6 +23,11 @@ def padded(combinations: Sequence[Combination]) -> Ints:
     """Combinations as the rows of a matrix, filled up with the test that always holds."""
     width = max(1, *map(len, combinations))
     return np.array([(*tests, *[0] * (width - len(tests))) for tests in combinations])
+
+
+def attribute_of(test: Expression) -> Expression:
+    """A lone selector needs no definition: the learner can test its attribute."""
+    return test.operand if isinstance(test, Selector) else test
 
 
 def asks_for_zero(test: Expression) -> bool:
@@ -60,11 +66,12 @@ def cheapest(
     return found
 
 
-def polish(extend: Extend, tests: Combination) -> tuple[float, Combination]:
-    """Add, drop or swap one test at a time, while that lowers the cost."""
+def polish(extend: Extend, tests: Combination, reach: int = 1) -> tuple[float, Combination]:
+    """Drop up to ``reach`` tests and add up to one, again and again, while that lowers the cost."""
     cost = np.inf
     while True:
-        nearby = [tests, *(tests[:k] + tests[k + 1 :] for k in range(len(tests)))]
+        sizes = range(len(tests), max(len(tests) - reach, 0) - 1, -1)
+        nearby = [fewer for size in sizes for fewer in itertools.combinations(tests, size)]
         [(lowest, best)] = cheapest(nearby, extend(nearby), 1)
         if lowest >= cost or best == tests:
             return min(cost, lowest), tests

@@ -1,7 +1,7 @@
 """Trees that make their own attributes: hypothesis-driven constructive induction."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
@@ -219,7 +219,7 @@ class ConstructiveRegressor(RegressorMixin, Constructor):
     ['distance / time']
     """
 
-    _target: Any = "numbers"
+    _target: ClassVar[Any] = "numbers"
     _operators, _criteria, _tree_class = ANY_TARGET, ("error", "mdl"), ModelTreeRegressor
 
     def __init__(

@@ -14,6 +14,7 @@ from approx_lib.induction.combining import (
     Extend,
     asking_for_one,
     asks_for_zero,
+    attribute_of,
     best_polished,
     cheapest,
     extended_bits,
@@ -21,13 +22,13 @@ from approx_lib.induction.combining import (
     polish,
 )
 from approx_lib.induction.evidence import Attributes, Evidence, Pool, Situation
-from approx_lib.induction.expressions import Column, Count, Equal, Selector
+from approx_lib.induction.expressions import All, Column, Count, Equal, Selector
 
 BEAM, LONGEST = 16, 16
 
 
 def counts(situation: Situation) -> Iterator[Attributes]:
-    """The counts that tell most about the class: alone, in pairs, and under the root's test."""
+    """The counts that tell most about the class: alone, in pairs, and beside the best test."""
     found = situation.evidence.once(("counts", situation.constructed), lambda: _counts(situation))
     for proposals in zip(*(situation.adding(*new) for new in found)):
         yield from proposals
@@ -35,25 +36,30 @@ def counts(situation: Situation) -> Iterator[Attributes]:
 
 def _counts(situation: Situation) -> list[Attributes]:
     evidence, pool = situation.evidence, situation.pool
-    alone = _best_count(situation, 0)
-    found = [[alone]]
-    # Further counts multiply the cells of the table, as further classes do.
-    if len(evidence.class_sets) <= 3 and len(alone) > 3:
-        found.append(_best_pair(evidence, pool, alone))
-    if len(evidence.class_sets) <= 3 and len(situation.hypothesis.paths) > 2:
-        found.append([_best_count(situation, 1)])
-    useful = (group for group in found if min(map(len, group)) > 1)
-    return [tuple(_count(pool.chosen(tests)) for tests in group) for group in useful]
+    alone = _best_count(situation, evidence.everything)
+    found: list[tuple[Attributes, list[Combination]]] = [((), [alone])]
+    # A second attribute multiplies the cells of the table, as further classes do.
+    if len(evidence.class_sets) <= 3:
+        if len(alone) > 3:
+            found.append(((), _best_pair(evidence, pool, alone)))
+        for test in evidence.best(pool.tests[1:], evidence.everything, 1):
+            parts = evidence.truth([test, All(())])
+            parts[1] ^= parts[0]
+            found.append(((attribute_of(test),), [_best_count(situation, parts)]))
+    return [
+        (*beside, *(_count(pool.chosen(tests)) for tests in group))
+        for beside, group in found
+        if min(map(len, group)) > 1
+    ]
 
 
 def _count(tests: Attributes) -> Count:
     return Count(tuple(map(asking_for_one, tests)) if all(map(asks_for_zero, tests)) else tests)
 
 
-def _best_count(situation: Situation, depth: int) -> Combination:
-    """The best count within the nodes at some depth. Later rounds only polish what was found."""
+def _best_count(situation: Situation, parts: Bits) -> Combination:
+    """The best count within the parts of a partition. Later rounds only polish what was found."""
     evidence, pool = situation.evidence, situation.pool
-    parts = situation.partition(depth)
     cells = evidence.class_sets[:, None] & parts
     extend = partial(_extend, pool, cells)
 

@@ -11,13 +11,14 @@ from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (
     GROUP_BITS,
     Combination,
+    attribute_of,
     cheapest,
     extended_bits,
     padded,
     polish,
 )
 from approx_lib.induction.evidence import Attributes, Pool, Situation
-from approx_lib.induction.expressions import All, AnyOf, Count, Expression, Selector
+from approx_lib.induction.expressions import All, AnyOf, Count, Expression
 
 BEAM, LONGEST, MOST_RULES = 16, 7, 32
 DOUBT = 3.0
@@ -35,12 +36,12 @@ def from_rules(situation: Situation) -> Iterator[Attributes]:
     whole: list[Attributes] = [(_joined(AnyOf, rules),) for rules in sets]
     if len(situation.evidence.class_sets) > 2:  # No single class's rules would do.
         whole, sets = [sum(whole, ())], [sum(sets, ())]
-    options = [tuple(map(_attribute, tests)) for tests in whole + sets if tests]
+    options = [tuple(map(attribute_of, tests)) for tests in whole + sets if tests]
     yield from options
     for new in options:
         yield from situation.adding(*new)
     for rules in sets:
-        yield (*situation.attributes, *map(_attribute, rules[:1]))
+        yield (*situation.attributes, *map(attribute_of, rules[:1]))
 
 
 def _rule_sets(situation: Situation) -> list[Attributes]:
@@ -125,7 +126,8 @@ def _revise(pool: Pool, sides: Bits, rules: list[Combination]) -> list[Combinati
     rules = list(rules)
     for k in reversed(range(len(rules))):
         others = rules[:k] + rules[k + 1 :]
-        _, rules[k] = polish(partial(_extend, pool, sides, _union(pool, others)), rules[k])
+        # One equality can stand for two selectors, so two tests may go at once.
+        _, rules[k] = polish(partial(_extend, pool, sides, _union(pool, others)), rules[k], reach=2)
         if not rules[k] or _length(pool, sides, others) <= _length(pool, sides, rules):
             rules = others
     return rules
@@ -155,8 +157,3 @@ def _union(pool: Pool, rules: list[Combination]) -> Bits:
 
 def _joined(group: type[All], tests: Attributes) -> Expression:
     return group(tests) if len(tests) > 1 else tests[0]
-
-
-def _attribute(test: Expression) -> Expression:
-    """A lone selector needs no definition: the learner can test its attribute."""
-    return test.operand if isinstance(test, Selector) else test
