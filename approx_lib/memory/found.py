@@ -1,6 +1,6 @@
 """Unsorted lists of neighbours, and cutting them down to the nearest."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,8 +67,8 @@ def edge_of(
         # Positive floats are ordered as their bits are, and minima of integers can be vectorised.
         mass, below, above = 0.0, 0, 2**63 - 1
         for i in range(np.uint64(start), np.uint64(stop)):
-            inside, bits = squares[i] <= trial, np.float64(squares[i]).view(np.int64)
-            weight = masses[i]
+            inside, weight = squares[i] <= trial, masses[i]
+            bits: Any = np.float64(squares[i]).view(np.int64)
             mass += weight if inside else 0.0
             below = max(below, bits if inside else 0)
             above = min(above, 2**63 - 1 if inside else bits)

@@ -133,8 +133,7 @@ class KernelRegressor(RegressorMixin, MemoryEstimator):
             if exponent not in errors:
                 errors[exponent] = 0.0
                 for part in parts:
-                    queries = Queries(*(field[part] for field in everything))
-                    width = start * 2.0**exponent
+                    queries, width = trials.some(part), start * 2.0**exponent
                     means, _, total = self._average(index, queries, nearest[:, part], width)
                     losses = trials.squared_errors(part, means, 1 / total)
                     errors[exponent] += float(trials.weights[part] @ losses)

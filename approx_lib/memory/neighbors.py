@@ -124,7 +124,7 @@ class NeighborsRegressor(RegressorMixin, _Neighbors):
     def _losses(
         self, trials: Trials, run: slice, found: Found, weights: Floats, leverages: Floats
     ) -> Floats:
-        return trials.squared_errors(run, _means(trials.index, found, weights), leverages)
+        return trials.squared_errors(run, _means(trials.memory, found, weights), leverages)
 
 
 def _means(index: Index, found: Found, weights: Floats) -> Floats:
@@ -164,7 +164,9 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
     _target = "labels"
 
     @atomic
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, classes: Any = None
+    ) -> Self:
         """Remember more examples. New classes may come at any time, or be named in ``classes``."""
         super().partial_fit(X, y, sample_weight)
         if classes is not None:
@@ -202,7 +204,7 @@ class NeighborsClassifier(ClassifierMixin, _Neighbors):
         count = len(found.edges)
         parts = np.empty((count, 2))
         _count_votes(
-            found, weights, trials.index.targets, self._columns, self._priors, np.arange(count),
+            found, weights, trials.memory.targets, self._columns, self._priors, np.arange(count),
             np.empty((0, 0)), np.empty(count, dtype=np.int64), parts, trials.targets[run],
         )  # fmt: skip
         return np.maximum(1 - 2 * parts[:, 0] + parts[:, 1], 0.0)

@@ -27,15 +27,19 @@ def merged(values: Floats, targets: Floats, weights: Floats, by_class: bool) -> 
         return Points(values, weights, targets, np.zeros(len(values)))
     if by_class:
         pairs, rows = _groups(np.column_stack([groups, targets]))
-        shared = np.bincount(groups[rows])[groups[rows]] > 1
-        return Points(values[rows], np.bincount(pairs, weights), targets[rows], 1.0 * shared)
-    masses = np.bincount(groups, weights)
+        shared = np.where(np.bincount(groups[rows])[groups[rows]] > 1, 1.0, 0.0)
+        return Points(values[rows], _sums(pairs, weights), targets[rows], shared)
+    masses = _sums(groups, weights)
     # Counting from a group's own first target keeps the deviation of equal targets exactly 0.
     steps = targets - targets[firsts][groups]
-    shifts = np.bincount(groups, weights * steps) / masses
+    shifts = _sums(groups, weights * steps) / masses
     unit = np.abs(steps).max() or 1.0
-    variances = np.bincount(groups, weights * ((steps - shifts[groups]) / unit) ** 2) / masses
+    variances = _sums(groups, weights * ((steps - shifts[groups]) / unit) ** 2) / masses
     return Points(values[firsts], masses, targets[firsts] + shifts, np.sqrt(variances) * unit)
+
+
+def _sums(groups: Ints, terms: Floats) -> Floats:
+    return np.bincount(groups, terms).astype(np.float64, copy=False)
 
 
 def _groups(values: Floats) -> tuple[Ints, Ints]:

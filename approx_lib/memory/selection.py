@@ -20,7 +20,7 @@ _MOST_CALLS = 200_000
 class Trials(NamedTuple):
     """The points that are left out in turn, with what the index holds for each."""
 
-    index: Index
+    memory: Index
     rows: Ints
     """Their rows among the points."""
     queries: Queries
@@ -29,6 +29,10 @@ class Trials(NamedTuple):
     weights: Floats
     unit: float
     """Errors are measured in this unit, so that their squares stay in range."""
+
+    def some(self, part: slice) -> Queries:
+        """The queries of some of the trials."""
+        return Queries._make(field[part] for field in self.queries)
 
     def squared_errors(self, run: slice, predicted: Floats, leverages: Floats) -> Floats:
         """The mean squared error over the examples that each point stands for.
@@ -75,7 +79,7 @@ def try_sizes(
 ) -> list[Floats]:
     """``score(run, found, size)`` for every trial and size, from one search for the largest."""
     scores: list[list[Any]] = [[] for _ in sizes]
-    for run, found in neighbourhoods(trials.index.tree, trials.queries, sizes[-1]):
+    for run, found in neighbourhoods(trials.memory.tree, trials.queries, sizes[-1]):
         for number in reversed(range(len(sizes))):
             if number < len(sizes) - 1:
                 narrow(found, float(sizes[number]))

@@ -26,7 +26,8 @@ class Store:
         self.targets, self.weights = np.empty(0), np.empty(0)
         # By slot: the number of its example in the stream, the queries before it, and its uses.
         self.arrivals, self.queries_before, self.uses = np.empty((3, 0), dtype=np.int64)
-        self._shortlist, self._evictions_left = self.arrivals, 0
+        self._shortlist: Ints = self.arrivals
+        self._evictions_left = 0
 
     def copy(self) -> "Store":
         """A store that can be changed without touching this one."""
@@ -34,7 +35,8 @@ class Store:
 
     def add(self, values: Floats, targets: Floats, weights: Floats) -> Ints:
         """Remember a chunk, and return the slots that changed."""
-        count, changed = len(values), []
+        count = len(values)
+        changed: list[Ints] = []
         done = count if self.capacity is None else min(count, self.capacity - self.size)
         if done:
             self._grow(self.size + done)
@@ -44,7 +46,8 @@ class Store:
             self.size += done
         while done < count:
             victims = self._victims(self.n_seen + done, count - done)
-            slots, rows, done = victims[0], done, done + len(victims)
+            rows: Any = done
+            slots, done = victims[0], done + len(victims)
             if len(victims) > 1:  # A slot that is drawn twice keeps the later row.
                 victims, from_end = np.unique(victims[::-1], return_index=True)
                 slots, rows = victims, done - 1 - from_end

@@ -116,7 +116,7 @@ class Tuner:
         def slopes(run: slice, found: Found, size: float) -> Floats:
             return self._fit(choice.trials, run, found, size, [choice.penalty])[0].slopes[:, 0]
 
-        trend, straight = choice.trials.index.trend, self.trend.lines[2]
+        trend, straight = choice.trials.memory.trend, self.trend.lines[2]
         local = np.zeros((len(choice.trials.rows), len(self.deviations)))
         local[:, trend.columns] = try_sizes(choice.trials, [choice.size], slopes)[0] / trend.unit
         local[:, trend.columns] *= choice.share * trend.factors
@@ -143,8 +143,10 @@ class Tuner:
         self, trials: Trials, run: slice, found: Found, size: float, penalties: Any
     ) -> tuple[LocalFits, Floats]:
         weights, leverages = neighbour_weights(found, size, self.scheme)
-        features = trials.index.features[trials.queries.own[run]]
-        fits = fit_locally(trials.index, found, weights, features, np.array(penalties, dtype=float))
+        features = trials.memory.features[trials.queries.own[run]]
+        fits = fit_locally(
+            trials.memory, found, weights, features, np.array(penalties, dtype=float)
+        )
         return fits, leverages[:, None] * (1 + fits.leverages)
 
     def _judge(self, relevance: Floats, near: float = 0.0) -> Choice:
@@ -175,7 +177,7 @@ class Tuner:
         errors = grow_while_better(sizes, errors_of, 3 if near else 4, 1)
         size = best_of(errors)
         rmse = {size: float(trials.unit * error**0.5) for size, error in errors.items()}
-        return Choice(trials.index, size, *settings[size], rmse, trials)
+        return Choice(trials.memory, size, *settings[size], rmse, trials)
 
     def _shares(self, trials: Trials, corrections: Floats) -> Floats:
         """For each penalty, the multiple of the local corrections that fits the residuals best."""
