@@ -68,27 +68,31 @@ def best_cut(
     keys: Floats,
     alone: bool,
     min_leaf: float,
+    rare_leaf: float,
+    decisive: float,
     tie: float,
 ) -> tuple[float, int, float]:
     """The best k at which to set ``order[:k + 1]``, or ``order[k]`` alone, against the rest.
 
+    A side lighter than ``min_leaf``, down to ``rare_leaf``, needs a ``decisive`` gain.
     Returns its gain, k, and the weight of those buckets.
     """
-    best, position, weight = -np.inf, -1, 0.0
+    best, position, weight, whole = -np.inf, -1, 0.0, quality(criterion, sums, WHOLE)
     for s in range(sums.shape[1]):
         sums[LEFT, s] = 0.0
     for k in range(len(order) if alone else len(order) - 1):
         for s in range(sums.shape[1]):
             sums[LEFT, s] = sums[order[k], s] + (0.0 if alone else sums[LEFT, s])
             sums[RIGHT, s] = sums[WHOLE, s] - sums[LEFT, s]
-        if min(sums[LEFT, W], sums[RIGHT, W]) < min_leaf * (1 - TIE):
+        lighter = min(sums[LEFT, W], sums[RIGHT, W]) * (1 + TIE)
+        if lighter < rare_leaf:
             continue
         if not alone and keys[order[k + 1]] - keys[order[k]] <= TIE:
             continue
-        both = quality(criterion, sums, LEFT) + quality(criterion, sums, RIGHT)
-        if both > best + tie:
-            best, position, weight = both, k, sums[LEFT, W]
-    return best - quality(criterion, sums, WHOLE), position, weight
+        gain = quality(criterion, sums, LEFT) + quality(criterion, sums, RIGHT) - whole
+        if gain > best + tie and (lighter >= min_leaf or gain > decisive):
+            best, position, weight = gain, k, sums[LEFT, W]
+    return best, position, weight
 
 
 @subroutine

@@ -32,15 +32,15 @@ rounds that were best for single chains."""
 ROWS_FOR_THREADS = 500
 
 
-def _trend_share(chains: list[Chain]) -> float:
-    """How much of the trend alone to blend with the chains, judging by the folds held out."""
+def _solo_share(chains: list[Chain]) -> float:
+    """How much of the solo trees to blend with the chains, judging by the folds held out."""
     along = across = 0.0
     for chain in chains:
-        difference = (chain.check.targets - chain.trend_errors) * chain.check.weights
+        difference = (chain.check.targets - chain.solo_errors) * chain.check.weights
         along += difference @ chain.check.targets
-        across += difference @ (chain.check.targets - chain.trend_errors)
-    # The trend also steadies a single chain, which their mean does not need: discount that part.
-    return float(np.clip(2 * along / across - 0.5, 0, 1)) if across > 1e-12 else 1.0
+        across += difference @ (chain.check.targets - chain.solo_errors)
+    # A solo tree also steadies a single chain, which their mean does not need: discount that part.
+    return float(np.clip(1.5 * along / across - 0.45, 0, 1)) if across > 1e-12 else 1.0
 
 
 class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
@@ -111,9 +111,9 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         """Fit to a table that ``approx_lib.core.examples.read_examples`` has already read."""
         self.schema_, self.n_features_in_ = examples.schema, examples.values.shape[1]
         examples, centre, scale = standardise(as_counts(examples))
-        settings, chains = self._settings(examples), self._start_chains(examples)
+        chains = self._start_chains(examples, self._settings(examples))
         errors = [sum(chain.error for chain in chains)]
-        extend = methodcaller("extend", settings, self.learning_rate)
+        extend = methodcaller("extend", self.learning_rate)
         tolerance = min(max(TOLERANCE, 3 / examples.weights.sum()), 0.05)
         for _ in progress(range(self.max_rounds), self.verbose, "rounds"):
             map_threads(extend, chains, self.n_jobs)
@@ -124,7 +124,7 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         self.n_rounds_ = min(int(OVERSHOOT * best), len(errors) - 1)
         checked = sum(chain.check.weights.sum() for chain in chains)
         self.validation_rmse_ = scale * np.sqrt(np.array(errors) / (checked or 1.0))
-        share = _trend_share(chains)
+        share = _solo_share(chains)
         self.forests_ = [chain.forest(self.n_rounds_, share) for chain in chains]
         self._units, self._bounds = (centre, scale), outer_bounds(examples, 0.1)
         return self
@@ -154,7 +154,7 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         depth = automatic if self.max_depth == "auto" else int(self.max_depth)
         return Settings(LINES, leaf, depth, BINS, column_share=share)
 
-    def _start_chains(self, examples: Examples) -> list[Chain]:
+    def _start_chains(self, examples: Examples, settings: Settings) -> list[Chain]:
         seed = draw_seed(self.random_state)
         large = len(examples.values) >= MANY_ROWS and examples.values.size >= MANY_CELLS
         folds = deal(examples, 2 if large else FOLDS, seed)
@@ -164,6 +164,6 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
             inside = (folds == fold) & (len(present) > 1)
             held_out = np.flatnonzero(inside)
             held_out = held_out[:: 1 + len(held_out) // MOST_HELD_OUT].copy()
-            return Chain(examples, np.flatnonzero(~inside), held_out, [seed, fold])
+            return Chain(examples, np.flatnonzero(~inside), held_out, settings, [seed, fold])
 
         return map_threads(start, present, self.n_jobs)

@@ -15,13 +15,17 @@ from approx_lib.trees.grow import Grower
 from approx_lib.trees.models import INTERCEPT, TREND, Recipe, evaluate, fit_level
 from approx_lib.trees.moments import make_moments
 from approx_lib.trees.nodes import Tree
-from approx_lib.trees.screen import screen
+from approx_lib.trees.screen import MAX_TERMS, screen
 from approx_lib.trees.simplify import drop_terms, without_trend
 from approx_lib.trees.split import Settings
-from approx_lib.trees.workspace import make_workspace, rank, sign
+from approx_lib.trees.workspace import TARGET, WEIGHT, make_workspace, rank, sign
 
 CHILD_TERMS = 16
 """Below the root, a ridge model corrects at most this many slopes."""
+PATIENCE = 2
+"""From this depth on, a test that hardly beats chance is not grown only to be pruned."""
+GROSS, FEW = 3.0, 5
+"""A residual is gross if it is so many times the size of the few-th largest."""
 
 
 class Forest(NamedTuple):
@@ -69,6 +73,13 @@ def _shares(slopes: Floats) -> Floats:
     return slopes**2 / np.maximum((slopes**2).sum(axis=-1, keepdims=True), 1e-300)
 
 
+def _largest(sizes: Floats, weights: Floats, place: int) -> float:
+    """The size in the given place from the top, where a weight counts as so many examples."""
+    top = np.argpartition(-sizes, min(place, len(sizes) - 1))[:place]
+    top = top[np.argsort(-sizes[top])]
+    return float(sizes[top[min(np.searchsorted(weights[top].cumsum(), place), len(top) - 1)]])
+
+
 def standardise(examples: Examples) -> tuple[Examples, float, float]:
     """The examples with a target of mean 0 and deviation 1, and its former mean and deviation."""
     summary = summarise(examples.targets[:, None], examples.weights)
@@ -91,8 +102,8 @@ class Learner:
             self.features = blank_features(width)
         else:
             self.features = learn_features(examples, self.work, self.ridge)
-        self.terms = screen(self.work, np.flatnonzero(np.isfinite(self.features.scale)), self.ridge)
-        self.room = make_moments(min(width, len(self.terms) + CHILD_TERMS), len(self.work.columns))
+        self.terms = self._screened()
+        self.room = make_moments(min(width, MAX_TERMS + CHILD_TERMS), len(self.work.columns))
         self.grower = Grower(self.work, width + 4, N_SUMS, max_bins)
         self.trend = np.zeros(len(examples.values))
 
@@ -110,6 +121,30 @@ class Learner:
             rank(self.trend, self.work.ranks[width])
         self.terms = self.terms[np.argsort(-np.abs(slopes[self.terms]).round(8), kind="stable")]
         return stump
+
+    def tame_outliers(self, examples: Examples, min_leaf: float) -> bool:
+        """Shrink the trend's gross residuals, and learn the features again if there are any.
+
+        They are too few to earn a leaf, yet their squares would drown all that the rest can teach.
+        """
+        columns, few = self.work.columns, min(FEW, int(min_leaf))
+        if columns[WEIGHT].sum() < 12 * FEW:
+            return False
+        residuals = columns[TARGET] - self.trend
+        usual = _largest(np.abs(residuals), columns[WEIGHT], few)
+        gross = np.flatnonzero(np.abs(residuals) > GROSS * usual + 1e-4)
+        # Where the trend is at its most extreme and falls short, the target is merely curved.
+        extreme = _largest(np.abs(self.trend), columns[WEIGHT], few) if len(gross) else 0.0
+        gross = gross[self.trend[gross] * np.sign(residuals[gross]) <= extreme + 1e-6]
+        if len(gross):
+            columns[TARGET] = examples.targets
+            columns[TARGET, gross] -= residuals[gross] - residuals[gross].clip(-usual, usual)
+            self.features = learn_features(examples, self.work, shrink=True)
+            self.terms = self._screened()
+        return len(gross) > 0
+
+    def _screened(self) -> Ints:
+        return screen(self.work, np.flatnonzero(np.isfinite(self.features.scale)), self.ridge)
 
     def grow(self, settings: Settings, preferred: Ints, root_terms: int, child_terms: int) -> Tree:
         """Grow a tree on the targets now in the workspace."""

@@ -9,6 +9,8 @@ from approx_lib.core.jit import Floats, frozen, kernel
 from approx_lib.trees.buckets import TIE
 from approx_lib.trees.nodes import LEAF, NODE, Tree
 
+TEST_PRICE, FREEDOM_PRICE = 12.0, 2.0
+
 
 def prune(tree: Tree, errors: Floats) -> Tree:
     """Prune bottom-up, given each node's error as a leaf."""
@@ -45,9 +47,9 @@ def estimated_squared_errors(nodes: Any) -> Floats:
     return np.where(spare > 0.5, estimates, np.inf)
 
 
-def charges(nodes: Any, test_price: float, freedom_price: float) -> Floats:
+def charges(nodes: Any) -> Floats:
     """What each test must gain, in noise variances, for having been the best of many."""
-    return test_price + freedom_price * nodes["freedom"]
+    return TEST_PRICE + FREEDOM_PRICE * nodes["freedom"]
 
 
 def estimated_mistakes(nodes: Any, confidence: float) -> Floats:

@@ -17,20 +17,12 @@ from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
 from approx_lib.trees.formulas import Formulas
 from approx_lib.trees.grow import place_thresholds
-from approx_lib.trees.learner import CHILD_TERMS, Forest, Learner, standardise
+from approx_lib.trees.learner import CHILD_TERMS, PATIENCE, Forest, Learner, standardise
 from approx_lib.trees.models import evaluate
-from approx_lib.trees.nodes import Tree
-from approx_lib.trees.prune import charges, estimated_squared_errors, least_errors
 from approx_lib.trees.reports import Explanation
 from approx_lib.trees.rules import Condition, Rule
 from approx_lib.trees.simplify import shorten_leaves
-from approx_lib.trees.smooth import (
-    outer_bounds,
-    shares_by_count,
-    shares_by_gain,
-    smooth,
-    widen_bounds,
-)
+from approx_lib.trees.smooth import outer_bounds, prune_and_smooth, widen_bounds
 from approx_lib.trees.split import Settings, Taste
 
 M5_PRIME: dict[str, Any] = {
@@ -45,12 +37,9 @@ M5_PRIME: dict[str, Any] = {
 }
 """The parameters of ``ModelTreeRegressor`` that give the lecture's method."""
 
-TEST_PRICE, FREEDOM_PRICE = 12.0, 2.0
-"""A test is charged the first, and the second times its freedom, in noise variances."""
-PATIENCE, MIN_GAIN = 2, 4.0
-"""Below this depth, a test that hardly beats chance is not worth growing only to be pruned."""
 TASTES = (Taste(), Taste(balance=0.6, trend=0.5, partner=0.85), Taste(balance=0.3, trend=0.0))
 """Greedy growth can go wrong at its first test, so it is tried with each of these."""
+RARE_LEAF = 5.0
 CELLS_FOR_ATTEMPTS = 200_000
 
 
@@ -68,7 +57,8 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         The parent's model with a ridge correction and without its weak terms; an independent
         least-squares fit; or the mean.
     min_samples_leaf : float or "auto", default="auto"
-        The least number of examples in a leaf; "auto" rises from 3 to 20 with the table's size.
+        The least number of examples in a leaf; "auto" rises from 3 to 20 with the table's size,
+        but lets five suffice if their test explains three quarters of a node's error.
     min_samples_split : float, default=0
         A node with fewer examples is a leaf.
     min_spread : float, default=0
@@ -85,6 +75,8 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
     attempts : {1, 2, 3, "auto"}, default="auto"
         Grow this many trees, weighing the residual criterion differently, and keep the one of
         least estimated error. "auto" is 3 for ridge models on up to 200,000 cells, and otherwise 1.
+    robust : bool, default=True
+        Whether ridge models rein in up to four targets that lie absurdly far from the trend.
     pruning : {"estimate", "holdout", None}, default="estimate"
         Prune by the estimated error, on a third of the examples set aside, or not at all.
     smoothing : {"gain", "m5", "lecture", None}, default="gain"
@@ -125,6 +117,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         max_bins: int | None = 32,
         trend_tests: bool = True,
         attempts: int | str = "auto",
+        robust: bool = True,
         pruning: str | None = "estimate",
         smoothing: str | None = "gain",
         extrapolation: float | None = 0.1,
@@ -140,6 +133,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         self.max_bins = max_bins
         self.trend_tests = trend_tests
         self.attempts = attempts
+        self.robust = robust
         self.pruning = pruning
         self.smoothing = smoothing
         self.extrapolation = extrapolation
@@ -192,8 +186,8 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         check_choice("criterion", self.criterion, ("residual", "spread"))
         check_choice("leaf_model", self.leaf_model, ("ridge", "least_squares", "constant"))
         check_choice("smoothing", self.smoothing, ("gain", "m5", "lecture", None))
-        check_choice("trend_tests", self.trend_tests, (True, False))
-        check_choice("stop_at_zero_gain", self.stop_at_zero_gain, (True, False))
+        for switch in ("trend_tests", "robust", "stop_at_zero_gain"):
+            check_choice(switch, getattr(self, switch), (True, False))
         check_number("min_samples_split", self.min_samples_split, 0)
         check_number("min_spread", self.min_spread, 0)
         check_number("extrapolation", self.extrapolation, 0, also=[None])
@@ -201,11 +195,11 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         return Settings(
             CRITERIA[self.criterion],
             least_leaf(self.min_samples_leaf, examples, 12),
+            rare_leaf=RARE_LEAF if self.min_samples_leaf == "auto" else np.inf,
             min_split=float(self.min_samples_split),
             min_spread=float(self.min_spread),
             stop_at_zero_gain=bool(self.stop_at_zero_gain),
             patience=UNLIMITED if hopeful else PATIENCE,
-            min_gain=MIN_GAIN,
             **self._limits(),
         )
 
@@ -217,15 +211,18 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         with_trend = bool(self.trend_tests) and ridge and self.criterion == "residual"
         learner = Learner(examples, self.leaf_model, with_trend, settings.max_bins)
         limits_on_terms = (len(learner.terms), len(learner.terms))
-        trend = learner.features.trend if with_trend else None
         if ridge:
             learner.fit_trend(shorten=True)
+            if self.robust and learner.tame_outliers(examples, settings.min_leaf):
+                learner.fit_trend(shorten=True)
             kept = int(np.count_nonzero(learner.features.trend[:-1]))
             limits_on_terms = (max(kept, CHILD_TERMS), CHILD_TERMS)
-        least = np.inf
+        trend, least = learner.features.trend if with_trend else None, np.inf
         for attempt, taste in enumerate(self._tastes(examples, with_trend)):
             grown = learner.grow(settings._replace(taste=taste), learner.terms, *limits_on_terms)
-            candidate, error = self._prune_and_smooth(grown)
+            candidate, error = prune_and_smooth(
+                grown, self.criterion == "residual", self.pruning == "estimate", self.smoothing
+            )
             if attempt == 0 or error < least * (1 - 1e-6):
                 tree, least = candidate, error
                 place_thresholds(tree, examples.values, learner.trend)
@@ -241,17 +238,6 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
         count = usual if self.attempts == "auto" else int(self.attempts)
         tastes = TASTES[: count if self.criterion == "residual" else 1]
         return [taste if with_trend else taste._replace(trend=1.0) for taste in tastes]
-
-    def _prune_and_smooth(self, tree: Tree) -> tuple[Tree, float]:
-        """The tree finished but for its formulas, and its estimated error at the best pruning."""
-        prices = (TEST_PRICE, FREEDOM_PRICE) if self.criterion == "residual" else (0.0, 0.0)
-        errors = estimated_squared_errors(tree.nodes)
-        least = least_errors(tree, errors, charges(tree.nodes, *prices))
-        if self.smoothing == "gain":
-            smooth(tree, shares_by_gain(tree.nodes, errors, least, charges(tree.nodes, *prices)))
-        elif self.smoothing:
-            smooth(tree, shares_by_count(tree.nodes, self.smoothing))
-        return tree.cut(least == errors) if self.pruning == "estimate" else tree, least[0]
 
     def _forest(self) -> Forest:
         return Forest(self.features_, self.tree_, np.zeros(1, dtype=np.int64))

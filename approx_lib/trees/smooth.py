@@ -11,10 +11,24 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats
 from approx_lib.trees.models import HIGH, LOW
 from approx_lib.trees.nodes import Tree
+from approx_lib.trees.prune import charges, estimated_squared_errors, least_errors
 
 M5_CONSTANT = 15.0
 MOST_DOUBT = 0.3
 """The share of the parent's model below a test that only just escaped pruning."""
+
+
+def prune_and_smooth(
+    tree: Tree, charged: bool = True, pruned: bool = True, smoothing: str | None = "gain"
+) -> tuple[Tree, float]:
+    """A model tree after both steps, and its estimated error at the best pruning."""
+    errors, costs = estimated_squared_errors(tree.nodes), charges(tree.nodes) * charged
+    least = least_errors(tree, errors, costs)
+    if smoothing == "gain":
+        smooth(tree, shares_by_gain(tree.nodes, errors, least, costs))
+    elif smoothing:
+        smooth(tree, shares_by_count(tree.nodes, smoothing))
+    return tree.cut(least == errors) if pruned else tree, least[0]
 
 
 def shares_by_count(nodes: Any, kind: str) -> Floats:
@@ -23,11 +37,11 @@ def shares_by_count(nodes: Any, kind: str) -> Floats:
     return nodes["weight"] / (nodes["weight"] + other)
 
 
-def shares_by_gain(nodes: Any, errors: Floats, least: Floats, charges: Floats) -> Floats:
+def shares_by_gain(nodes: Any, errors: Floats, least: Floats, costs: Floats) -> Floats:
     """Shares that grow to 1 as a subtree's gain outgrows its charge, both in noise variances."""
     with np.errstate(divide="ignore", invalid="ignore"):
         surplus = np.nan_to_num(nodes["weight"] * (errors / least - 1), posinf=1e300)
-    doubts = (MOST_DOUBT * charges / np.maximum(charges + surplus, 1e-300))[nodes["parent"]]
+    doubts = (MOST_DOUBT * costs / np.maximum(costs + surplus, 1e-300))[nodes["parent"]]
     return np.where(nodes["error"] > 0, 1 - doubts, 1.0)
 
 

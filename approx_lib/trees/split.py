@@ -20,9 +20,12 @@ from approx_lib.trees.workspace import TARGET, Workspace, mix
 
 PARTNER_FREEDOM = 3.0
 """What choosing a partner among the features gains by chance, in noise variances."""
+MIN_GAIN, DECISIVE = 4.0, 0.75
 ALONE = -1
 MAX_LABELS_ALONE = 32
 """Among more labels than this, setting one against the rest would grow a chain, not a tree."""
+MOST_LABELS = 1000
+"""More labels than this, with under five examples each, are left to their effects."""
 
 
 class Taste(NamedTuple):
@@ -42,13 +45,14 @@ class Settings(NamedTuple):
     min_leaf: float
     max_depth: int
     max_bins: int
+    rare_leaf: float = np.inf
+    """A leaf may be this small after all, if its test explains ``DECISIVE`` of the error."""
     min_split: float = 0.0
     min_spread: float = 0.0
     stop_at_zero_gain: bool = False
     equality_only: bool = False
     patience: int = 2**30
-    """From this depth on, a test must gain ``min_gain`` noise variances more than chance would."""
-    min_gain: float = 0.0
+    """From this depth on, a test must gain ``MIN_GAIN`` noise variances more than chance would."""
     column_share: float = 1.0
     seed: int = 0
     taste: Taste = Taste()
@@ -100,7 +104,7 @@ def choose_test(
     )
     needed = tie if settings.stop_at_zero_gain else -np.inf
     if node["depth"] >= settings.patience:
-        needed = (node["freedom"] + settings.min_gain) * node["error"] / node["weight"]
+        needed = (node["freedom"] + MIN_GAIN) * node["error"] / node["weight"]
     return count if node["gain"] > needed else 0
 
 
@@ -141,6 +145,7 @@ def _scan(
     add_up(criterion, buckets, work.columns, node["start"], regressor, sums)
     count = list_occupied(buckets, top, sums, order, keys)
     nominal, n_classes = work.offsets[j] >= 0, sums.shape[1] - 1
+    crowded = nominal and criterion == LINES and MOST_LABELS < count > node["weight"] / 5
     # The ways to order the buckets: missing values first or last, or those of ``label_key``.
     first, last = 0, 1 if sums[0, W] > 0 else 0
     if nominal and criterion == LINES:
@@ -150,8 +155,9 @@ def _scan(
         last = n_classes - 1 if criterion >= GINI and n_classes > 2 else 0
         last = ALONE if settings.equality_only else last
     impurity = node["error"] if criterion == LINES else -quality(criterion, sums, WHOLE)
+    leaves = settings.min_leaf, min(settings.min_leaf, settings.rare_leaf), DECISIVE * impurity
     best, best_gain, best_freedom, cut = -np.inf, -np.inf, 0.0, 0
-    for way in range(first, last + 1):
+    for way in range(first, first if crowded else last + 1):
         alone = way == ALONE
         if criterion >= GINI and nominal and not alone and sums[WHOLE, 1 + way] == 0:
             continue
@@ -163,9 +169,7 @@ def _scan(
             keys[0] = top + 1.0
         if nominal or way == 1:
             sort_by(order, count, keys)
-        gain, k, weight = best_cut(
-            criterion, sums, order[:count], keys, alone, settings.min_leaf, tie
-        )
+        gain, k, weight = best_cut(criterion, sums, order[:count], keys, alone, *leaves, tie)
         # Labels sorted by what the test is to explain give it a free choice for each of them.
         fitted = nominal and (way > 0 if criterion == LINES else criterion >= GINI and not alone)
         freedom = 1.1 * (count - 2) if fitted else 0.0

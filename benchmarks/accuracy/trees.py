@@ -20,7 +20,7 @@ GOALS = {
 
 
 def cubist_coefficients(X: pd.DataFrame, y: pd.Series) -> int:
-    """The intercepts and slopes in Cubist's rules. Labels are respelt, since some would crash it."""
+    """The intercepts and slopes in Cubist's rules. Labels are respelt, as some crash it."""
     plain = {}
     for j, (_, column) in enumerate(X.items()):
         if not pd.api.types.is_numeric_dtype(column):

@@ -81,6 +81,22 @@ def test_further_attempts_are_kept_only_when_they_promise_less_error():
     assert np.mean(gains) > 0 and 0 in np.round(gains, 12)
 
 
+@BOTH
+def test_two_typing_errors_in_the_target_do_not_drown_the_rest(make):
+    X = np.random.default_rng(0).uniform(-1, 1, size=(1000, 3))
+    truth = abs(X[:, 0]) + X[:, 1]
+    assert make().fit(X, np.r_[300, 300, truth[2:]]).score(X, truth) > 0.98
+
+
+def test_a_rare_group_gets_its_own_leaf_and_a_steep_curve_keeps_its_end():
+    x = np.arange(1000.0)[:, None]
+    spike = ModelTreeRegressor().fit(x, 10.0 * (x[:, 0] >= 994))
+    np.testing.assert_allclose(spike.predict([[993], [994]]), [0, 10], atol=1e-6)
+    steep = np.exp(x[:, 0] / 3 - 333)
+    robust, plain = (ModelTreeRegressor(robust=r).fit(x, steep).predict(x) for r in (True, False))
+    np.testing.assert_array_equal(robust, plain)
+
+
 def test_noise_columns_and_identifiers_are_left_out():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(600, 12))).add_prefix("a")

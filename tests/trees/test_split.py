@@ -114,9 +114,9 @@ def test_the_stops_on_spread_and_size():
 def test_missing_values_join_the_side_that_they_resemble_or_stand_alone(like):
     x = np.r_[np.arange(60.0), [np.nan] * 30][:, None]
     y = np.r_[[0] * 30, [10] * 30, [like] * 30]
+    assert TreeClassifier().fit(x, y).n_leaves_ == len(set(y))
     for tree in (TreeClassifier().fit(x, y), ModelTreeRegressor().fit(x, y)):
-        np.testing.assert_allclose(tree.predict([[5], [55], [np.nan]]), [0, 10, like], atol=0.3)
-        assert tree.n_leaves_ == len(set(y))
+        np.testing.assert_allclose(tree.predict([[5], [55], [np.nan]]), [0, 10, like], atol=1e-4)
 
 
 def test_what_training_never_saw_takes_the_heavier_branch():
