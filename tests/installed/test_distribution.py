@@ -65,7 +65,8 @@ def test_from_a_git_url_the_copied_book_runs(root, scripts, tmp_path):
     if not (root / ".git").exists():
         pytest.skip("this is not a git clone")
     pip(scripts, "uninstall", "--yes", "approx-lib")
-    pip(scripts, "install", "--no-compile", f"approx-lib[book] @ git+{root.as_uri()}")
+    address = root.as_uri().replace("file:///", "file://localhost/")  # Older pips want a host.
+    pip(scripts, "install", "--no-compile", f"approx-lib[book] @ git+{address}")
     assert run(scripts / "approx-book", tmp_path, "--no-launch").stderr == ""
     assert {path.stem for path in tmp_path.glob("*.ipynb")} == {
         path.stem for path in tmp_path.glob("*.py")
