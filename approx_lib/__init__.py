@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from approx_lib.core.overview import describe as describe
     from approx_lib.induction import *  # noqa: F403
     from approx_lib.memory import *  # noqa: F403
     from approx_lib.parametric import *  # noqa: F403
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 # A family is imported when one of its names is first used, which keeps start-up short.
 _FAMILIES = {
+    "core.overview": "describe",
     "parametric": """DeltaRuleRegressor ExponentiatedGradientRegressor ParametricRegressor
         LeastSquaresRegressor RandomThresholdFeatures TileCoder CMACRegressor""",
     "memory": "KDTree NeighborsRegressor NeighborsClassifier KernelRegressor LocalRegressor",

@@ -12,12 +12,7 @@ import approx_lib
 
 
 def public_estimators():
-    found = []
-    for name in approx_lib.__all__:
-        try:
-            found.append(getattr(approx_lib, name))
-        except (AttributeError, ImportError):  # TEMPORARY
-            continue
+    found = [getattr(approx_lib, name) for name in approx_lib.__all__]
     return [c for c in found if inspect.isclass(c) and issubclass(c, BaseEstimator)]
 
 

@@ -1,6 +1,7 @@
 """Guarantees 2, 4 and 5, as seeded properties of every estimator."""
 
 import inspect
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -170,3 +171,20 @@ def test_calls_from_several_threads(cls):
         separate = pool.map(lambda _: result(fitted(cls, X, y), X), range(2))
         for found in (*shared, *separate):
             assert_same(found, result(model, X))
+
+
+@each_estimator()
+def test_ctrl_c_at_the_last_moment_leaves_the_model_as_it_was(cls):
+    X, y = table()
+    model = fitted(cls, X, y)
+    expected, (other, targets) = result(model, X), table(1)
+
+    def interrupt(frame, event, _):
+        is_fit = frame.f_code.co_name in ("fit", "_fit") and frame.f_locals.get("self") is model
+        if event == "return" and is_fit:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sys.setprofile(interrupt)  # Python removes it when it raises.
+        model.fit(other.drop(columns="day"), target_for(model, targets))
+    np.testing.assert_array_equal(result(model, X), expected)

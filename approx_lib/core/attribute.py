@@ -1,6 +1,6 @@
 """One column: what kind of attribute it is, and its cells as numbers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -31,6 +31,8 @@ class Attribute:
     kind: Literal["continuous", "ordinal", "nominal"] = "continuous"
     labels: tuple[Any, ...] = ()
     time: Literal["naive", "zoned", "duration"] | None = None
+    empty: bool = field(default=False, compare=False)
+    """Every cell so far was missing, so calling the column continuous was only a guess."""
 
     @cached_property
     def codes(self) -> dict[Any, float]:
@@ -58,6 +60,13 @@ class Attribute:
 
     def extended(self, column: pd.Series) -> "Attribute":
         """This attribute with the new labels of ``column`` appended; old codes stay."""
+        if self.empty and column.notna().any():
+            if (found := learn_attribute(self.name, column)[0]) != self:
+                raise ValueError(
+                    f"Column {self.name!r} was empty at first, so it was taken for numbers. Give "
+                    "it its type from the first chunk on, as with dtype='category' for labels."
+                )
+            return found
         if self.kind != "nominal":
             return self
         new = [label for label in _factorize(self.name, column)[1] if label not in self.codes]
@@ -99,6 +108,8 @@ class Attribute:
         found, values = learn_attribute(self.name, column)
         if np.isnan(values).all() or (found.kind != "nominal" and found.time == self.time):
             return values
+        if self.empty:  # Nothing was learnt from this column, so nothing is lost.
+            return np.full(len(values), np.nan)
         times = {"naive": "times without a zone", "zoned": "times with a zone", None: "numbers"}
         raise ValueError(
             f"Column {self.name!r} held {times.get(self.time, 'durations')} in training, but now "
@@ -109,11 +120,12 @@ class Attribute:
 def learn_attribute(name: str, column: pd.Series) -> tuple[Attribute, Floats]:
     """Decide from its type what attribute a column is, and read it."""
     dtype = column.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
-        return Attribute(name), column.to_numpy(dtype=np.float64)
-    content = infer_dtype(column, skipna=True)
+    is_plain = isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+    content = "floating" if is_plain else infer_dtype(column, skipna=True)
     if content in _NUMBERS:
-        return Attribute(name), column.to_numpy(dtype=np.float64, na_value=np.nan)
+        values = column.to_numpy(np.float64, **({} if is_plain else {"na_value": np.nan}))
+        empty = values[0] != values[0] and np.isnan(values).all()
+        return Attribute(name, empty=bool(empty)), values
     if content in _MOMENTS or content in _DURATIONS:
         return _learn_time(name, column, content in _DURATIONS)
     if content == "complex":

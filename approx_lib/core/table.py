@@ -54,9 +54,9 @@ class Schema:
 
     def extended(self, X: Any, owner: str = "the model") -> "Schema":
         """This schema with the labels that ``X`` brings, for learning in chunks."""
-        if self.is_numeric:
+        if self.is_numeric and (self.keys is None or not any(a.empty for a in self.attributes)):
             return self
-        columns = self._aligned(as_table(X), owner).items()
+        columns = pd.DataFrame(self._aligned(as_table(X), owner)).items()
         attributes = tuple(a.extended(column) for a, (_, column) in zip(self.attributes, columns))
         unchanged = all(new is old for new, old in zip(attributes, self.attributes))
         return self if unchanged else Schema(attributes, self.keys)

@@ -16,9 +16,10 @@ from approx_lib.parametric.surface import Mapping, Surface, evaluate
 class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
     """Any hypothesis h(x) = F(φ(x), w) (13.1), learnt by the generalised delta rule.
 
-    The rule, (13.6) to (13.9), descends the error function (13.2) along its gradient (13.5), and so
-    reaches a local minimum: which one depends on ``initial_weights``. The lecture's rule exactly is
-    ``scale=False, shuffle=False, average=False, tol=None`` with a number for ``step_size``.
+    The rule, (13.6) and (13.7), descends the error function (13.2) along its gradient (13.5), by a
+    sum (13.8) of one term per example (13.9). It reaches a local minimum: which one depends on
+    ``initial_weights``. The lecture's rule exactly is ``scale=False, shuffle=False, average=False,
+    tol=None`` with a number for ``step_size``.
 
     Parameters
     ----------

@@ -72,6 +72,17 @@ def test_a_column_that_changes_its_type(before, after, message):
         learn_table(pd.DataFrame({"a": before}))[0].read(pd.DataFrame({"a": after}))
 
 
+@pytest.mark.parametrize("nothing", [None, NAN])
+def test_a_column_that_was_empty_in_training(nothing):
+    schema, _ = learn_table(pd.DataFrame({"pool": [nothing] * 2}))
+    labels = pd.DataFrame({"pool": ["good", None]})
+    assert np.isnan(schema.read(labels)).all()
+    with pytest.raises(ValueError, match="'pool' was empty at first"):
+        schema.extended(labels)
+    with pytest.raises(ValueError, match="'pool' held numbers"):
+        schema.extended(pd.DataFrame({"pool": [2.5]})).read(labels)
+
+
 def test_missing_targets_are_counted_and_empty_rows_dropped():
     X = pd.DataFrame({"a": [1, NAN, 3, 4]}, index=list("pqrs"))
     assert read_examples(X, [1, NAN, 3, 4]).targets.tolist() == [1, 3, 4]

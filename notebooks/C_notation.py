@@ -1,0 +1,103 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # C. Notation
+#
+# We keep the lectures' symbols, so that their equations can be read beside ours. The price is that a
+# few letters do different jobs in different chapters; those are listed at the end.
+#
+# Elements are numbered from 0. Vectors are columns, $w^\top$ is a transpose, $\lVert w \rVert$ is a
+# length, $\lvert T \rvert$ is the size of a set, and $:=$ is assignment.
+
+# %% [markdown]
+# ## Throughout
+#
+# | Symbol | Meaning | From chapter |
+# |---|---|---|
+# | $x$, $X$ | an example, and the domain of all examples | 0 |
+# | $T$ | the training set | 0 |
+# | $P$ | a subset of it: the examples at a node, or those learnt from | 10 |
+# | $f$, $h$ | the target function and the hypothesis, whose error is always $f - h$ | 0 |
+# | $a$, $A$, $v$ | an attribute, the set of its values, and one value | 0 |
+# | $\phi_i$, $\phi(x)$, $n$ | a feature, the vector of features, and their number | 0 |
+# | $\phi_n$ | the constant feature, 1 | 2 |
+# | $\Phi$, $y$ | the matrix of features and the column of targets, with a row for each example | 2 |
+# | RMSE | the root of the mean squared error | 0 |
+# | $R^2$ | one minus the mean squared error over the target's variance | 5 |
+
+# %% [markdown]
+# ## Parametric methods
+#
+# | Symbol | Meaning | From chapter |
+# |---|---|---|
+# | $F$, $w$, $h_w$ | the mapping function, the weights, and their hypothesis | 1 |
+# | $\varepsilon$ | the error function, half the sum of the squared errors | 1 |
+# | $\nabla_w$ | the gradient with respect to the weights | 1 |
+# | $\Delta_w$, $\Delta_w(x)$ | the change in the weights from a cycle, and from one example | 1 |
+# | $\beta$ | the step size | 1 |
+# | $\lambda_{\max}$ | the largest eigenvalue of $\Phi^\top \Phi$ | 2 |
+# | $\zeta$ | a transform applied to each feature | 3 |
+# | $w^+$, $w^-$, $U$ | the weights of a doubled feature, and the total of all such weights | 3 |
+# | $Q$, $R$ | the factors of the QR decomposition | 4 |
+# | $\phi'$, $n'$ | the expanded features, and their number | 5 |
+# | $r_{ij}$, $\xi$ | a random coefficient, and the unit step | 5 |
+# | $L$, $I(x)$ | the number of tilings, and the numbers of the tiles that $x$ lies in | 6 |
+# | $n''$ | the size of the hash table | 6 |
+
+# %% [markdown]
+# ## Memory and trees
+#
+# | Symbol | Meaning | From chapter |
+# |---|---|---|
+# | $x_*$ | the query | 7 |
+# | $\delta$, $\delta_i$ | the distance between examples, and between values of one attribute | 7 |
+# | $\alpha_i$ | the weight of an attribute in the distance | 7 |
+# | $\phi_{av}$ | the indicator of value $v$ of attribute $a$ | 7 |
+# | $w_{x x_*}$, $w_{\min}$ | the weight of an example for a query, and the least that is not skipped | 8 |
+# | $\delta_{\min}$ | the greatest distance at which (13.39) gives a weight | 8 |
+# | $M$, $h_M$ | a set of models, and the modelling hypothesis that chooses among them | 10 |
+# | $\sigma_f(P)$, $\theta_\sigma$ | the standard deviation of the targets in $P$, and its threshold | 10 |
+# | $t$, $R_t$, $P_{tr}$ | a test, its outcomes, and the examples of $P$ with outcome $r$ | 10 |
+
+# %% [markdown]
+# ## Constructive induction
+#
+# | Symbol | Meaning | From chapter |
+# |---|---|---|
+# | $c$, $C$, $d$ | the concept, its set of classes, and one class | 12 |
+# | $T_{av}$, $T^d$, $T^d_{av}$ | the examples with value $v$ of $a$, of class $d$, and with both | 12 |
+# | $e$ | the count expected under independence | 12 |
+# | $\chi^2$, $p$, $\alpha$ | the statistic, its p-value, and the significance level | 12 |
+# | $V_{a_i,a_j}$ | Cramér's V | 13 |
+# | $V_1$, $V_2$, $P_{a,V}$ | groups of values, and the examples of $P$ with a value in the group $V$ | 13 |
+# | $S$ | the secondary set, by which hypotheses are judged | 14 |
+# | $\mathbb{A}$ | the current set of attributes | 15 |
+
+# %% [markdown]
+# ## Letters with several jobs
+#
+# | Letter | Meanings, by chapter |
+# |---|---|
+# | $k$ | the number of neighbours (7), a kernel's width (8), the dimension of a k-d tree (9) |
+# | $L$ | the number of tilings (6), of leaves (14), and the learning algorithm (15) |
+# | $m$ | the intervals on an axis (6), the constant of (13.38), the smaller number of values in (9.5) |
+# | $p$ | the power in (13.39), and a p-value (12) |
+# | $\alpha$ | a weight in the distance (7), and a significance level (12) |
+# | $\lambda$ | an eigenvalue (2), and a ridge penalty (from 4) |
+# | $w$ | the weight of a feature (1 to 6), and of an example (8) |
+
+# %% [markdown]
+# Next: [D. Polish–English glossary](D_glossary.ipynb)
