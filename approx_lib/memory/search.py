@@ -140,6 +140,7 @@ def search(
         guess = guesses[q] if len(guesses) else usual * margin
         if failures:
             guess = guess * margin**2 if failures == 1 and guess > 0 else np.inf
+        # A point is listed only within ``limit``, and no listed point lies beyond ``outer``.
         outer = limit = max(guess * (1 + TIE), radius) if wanted > 0 else radius
         left_out = own[q] if len(own) else -1
         end, mass, edge, crowded = start, 0.0, 0.0, wanted * (2.0 if 0 < guess < np.inf else 1.0)
@@ -162,7 +163,8 @@ def search(
                     continue
                 if end + 2 * WIDTH > len(squares):
                     return q - first, measured
-                own_mark = marks & 1 << left_out % WIDTH if left_out // WIDTH == leaf else 0
+                # In leave-one-out, the query's own point is listed with what is left of its mass.
+                own_mark = marks & (1 << left_out % WIDTH) if left_out // WIDTH == leaf else 0
                 if own_mark and own_mass[q] > 0:
                     squares[end], masses[end] = row[left_out % WIDTH], own_mass[q]
                     positions[end], end, mass = left_out, end + 1, mass + own_mass[q]
@@ -184,7 +186,7 @@ def search(
                 limit = outer if ties else edge * (1 - 2e-16) if edge > 0 else -1.0
                 crowded = 1.4 * mass
         if guess < np.inf and (mass < wanted * (1 - TIE) or edge > max(guess, radius)):
-            failures += 1
+            failures += 1  # The guess was too small: walk again.
             continue
         if not ties and end - start > np.ceil(wanted):
             end = drop_ties(squares, masses, positions, start, end, edge, int(np.ceil(wanted)))

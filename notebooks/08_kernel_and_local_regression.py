@@ -1,0 +1,735 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 8. Kernel and local regression
+#
+# How fast was the rider's head changing its acceleration, 17 milliseconds into the crash? We have a
+# good approximation of the curve from the last chapter, so it should be enough to look at its
+# slope. Let us look closely. (The table is again `mcycle` from R's MASS package, published by
+# Silverman in 1985.)
+#
+# **You need:** [chapter 7](07_nearest_neighbours.ipynb), and the normal equations of [chapter
+# 4](04_least_squares.ipynb).
+# **You will derive:** equations (13.36) to (13.39), and local regression, which the lecture
+# describes only in words.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from approx_lib import NeighborsRegressor
+from approx_lib.book.data import load
+from approx_lib.book.sliders import explore
+from approx_lib.book.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, use_style
+
+use_style()
+crash = load("MASS", "mcycle")
+times, accel = crash[["times"]].to_numpy(), crash["accel"].to_numpy()
+grid = np.linspace(2.4, 57.6, 400)[:, None]
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the staircase
+def show_crash(ax):
+    ax.plot(times, accel, "o", color=GREY, ms=3.5, alpha=0.6)
+    ax.set(xlabel="time after impact (ms)", ylabel="acceleration (g)", ylim=(-150, 90))
+
+
+zoom = np.linspace(13, 33, 2000)[:, None]
+stairs = NeighborsRegressor(11).fit(times, accel).predict(zoom)
+assert np.mean(np.isclose(np.diff(stairs), 0)) > 0.9
+fig, ax = plt.subplots()
+show_crash(ax)
+ax.plot(zoom, stairs, color=BLUE)
+ax.set(xlim=(13, 33), title="Eleven nearest neighbours: the slope is either zero or infinite")
+plt.show()
+
+# %% [markdown]
+# The curve is a staircase. As the query moves, an example has a full vote until it drops out of the
+# nearest $k$, and then none. In this chapter we first let votes fade gradually, which gives a
+# smooth curve. Then we let the neighbours fit a line in place of a level, which gives a better one.
+#
+# ## A weighted mean
+#
+# Give every stored example $x$ a weight $w_{x x_*} \geq 0$ that says how much it should count
+# towards the query $x_*$. Which single number $h$ suits the examples best? As always we take the
+# one with the least squared error, each square now counted with its weight:
+#
+# $$
+# \varepsilon(h) = \frac{1}{2} \sum_{x \in T} w_{x x_*} \big(f(x) - h\big)^2
+# $$
+#
+# Its derivative is $-\sum_x w_{x x_*} \big(f(x) - h\big)$. That is zero when
+# $\sum_x w_{x x_*} f(x) = h \sum_x w_{x x_*}$, so
+#
+# $$
+# h(x_*) = \frac{\sum_{x \in T} w_{x x_*} f(x)}{\sum_{x \in T} w_{x x_*}} \qquad (13.36)
+# $$
+#
+# This is *kernel regression*, also called the method of local weighted averages or Shepard's
+# interpolation. Note that these weights belong to examples, and are worked out afresh for each
+# query. They are not the learnt weights of chapters 1 to 6.
+
+
+# %%
+def weighted_mean(weights, y):
+    return weights @ y / weights.sum()
+
+
+def distances(X, query):
+    return np.sqrt(np.sum((X - query) ** 2, axis=1))
+
+
+# %% [markdown]
+# By hand: the targets 10, 20 and 60 with the weights 3, 1 and 0 give $(30 + 20) / 4 = 12.5$.
+# Weights of 1 for the $k$ nearest and 0 for the rest give back $k$NN. A numerical search confirms
+# that no other number has a smaller weighted error.
+
+# %% tags=["check-13.36"]
+from scipy.optimize import minimize_scalar
+
+tiny_y, weights = np.array([10.0, 20, 60]), np.array([3.0, 1, 0])
+assert weighted_mean(weights, tiny_y) == 12.5
+assert np.isclose(minimize_scalar(lambda h: weights @ (tiny_y - h) ** 2).x, 12.5)
+
+# %% [markdown]
+# ### The same weights above and below
+#
+# The lecture's numerator has the subscript $xx*$ and its denominator $xx_*$, and it spells Shepard
+# with two p's. These are slips of the pen, but it does matter that both sums use the same weights.
+# Only then does a common factor cancel, and only then is a constant target reproduced.
+
+# %% tags=["erratum-weighted-mean-subscripts"]
+sevens, others = np.full(3, 7.0), np.ones(3)
+assert np.isclose(weighted_mean(0.001 * weights, tiny_y), weighted_mean(weights, tiny_y))
+print(f"a target that is always 7: {weighted_mean(weights, sevens):.2f} with the same weights,")
+print(f"{weights @ sevens / others.sum():.2f} with different ones")
+
+# %% [markdown]
+# ## Three ways to fade
+#
+# The weight should fall as the distance $\delta = \delta(x, x_*)$ grows. A function that does this
+# is called a *kernel*, or a smoothing function. The favourite is the Gaussian bell:
+#
+# $$
+# w_{x x_*} = \exp\Big(-\frac{\delta(x, x_*)^2}{k^2}\Big) \qquad (13.37)
+# $$
+#
+# Here $k$ is the *width* of the kernel: a distance, where chapter 7's $k$ was a count. The distance
+# enters only as $\delta / k$, so $k$ is the yardstick for "near". At one width the weight is $1/e$,
+# or 0.37, and at two widths it is 0.018.
+#
+# An exponential takes some time to compute. For small $u$ we have $e^{u} \approx 1 + u$, and so
+# $e^{-u} \approx 1 / (1 + u)$. That suggests a cheaper bell, the *quadratic hyperbola*, with a
+# further constant $m$ that is typically 20:
+#
+# $$
+# w_{x x_*} = \frac{1}{1 + m \big(\delta(x, x_*) / k\big)^2} \qquad (13.38)
+# $$
+#
+# Neither of these ever reaches zero, so every example takes part in every answer. The third kernel
+# stops at a definite distance, which the lecture calls $\delta_{\min}$. It is the distance of the
+# least weight, and so the *largest* at which an example counts:
+#
+# $$
+# w_{x x_*} = \begin{cases} 1 - \delta(x, x_*)^p & \text{if } \delta(x, x_*) \leq \delta_{\min} \\
+# 0 & \text{if } \delta(x, x_*) > \delta_{\min} \end{cases} \qquad (13.39)
+# $$
+
+
+# %%
+def gaussian(delta, k):
+    return np.exp(-((delta / k) ** 2))
+
+
+def hyperbolic(delta, k, m=20):
+    return 1 / (1 + m * (delta / k) ** 2)
+
+
+# %%
+def bounded_as_printed(delta, delta_min, p):
+    return np.where(delta <= delta_min, 1 - delta**p, 0.0)
+
+
+# %% [markdown]
+# We check each at distances where it can be done in the head. The Gaussian is also the normal
+# density with deviation $k / \sqrt{2}$, scaled to a height of 1. Remember that factor when you
+# compare widths between libraries.
+
+# %% tags=["check-13.37", "check-13.38", "check-13.39"]
+from scipy.stats import norm
+
+delta = np.array([0.0, 1, 2, 4])
+assert np.allclose(gaussian(delta, k=2), [1, np.e**-0.25, 1 / np.e, np.e**-4])
+assert np.allclose(gaussian(delta, k=2), norm.pdf(delta, 0, 2**0.5) / norm.pdf(0, 0, 2**0.5))
+assert np.allclose(hyperbolic(delta, k=2), [1, 1 / 6, 1 / 21, 1 / 81])
+assert np.allclose(bounded_as_printed(delta / 2, delta_min=1, p=2), [1, 0.75, 0, 0])
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the three kernels
+u = np.linspace(0, 3.2, 400)
+fig, axes = plt.subplots(1, 2, figsize=(8.5, 3.4))
+for ax in axes:
+    ax.plot(u, gaussian(u, 1), label="Gaussian (13.37)")
+    ax.plot(u, hyperbolic(u, 1), label="hyperbolic (13.38), m = 20")
+    ax.plot(u, np.maximum(bounded_as_printed(u, 1, 2), 1e-9), label="bounded (13.39), p = 2")
+    ax.set_xlabel("distance, in widths")
+axes[0].set(ylabel="weight", title="The hyperbola falls first")
+axes[1].set(yscale="log", ylim=(1e-4, 1.5), title="but, on a logarithmic scale, lasts longest")
+axes[0].legend()
+plt.show()
+
+# %% [markdown]
+# Each of the three needs a word of care before we trust it.
+#
+# ### The hyperbola is slower only far away
+#
+# The lecture says that the hyperbola falls more slowly than the Gaussian. With $m = 20$ that is
+# true only of its tail.
+
+# %% tags=["erratum-hyperbolic-decay"]
+from scipy.optimize import brentq
+
+crossing = brentq(lambda delta: gaussian(delta, 1) - hyperbolic(delta, 1), 1, 3)
+print(f"at one width: Gaussian {gaussian(1, 1):.3f}, hyperbolic {hyperbolic(1, 1):.3f}")
+print(f"the hyperbola is the larger only beyond {crossing:.2f} widths")
+
+# %% [markdown]
+# So a width that suits one kernel will not suit another. Choose it anew whenever you change the
+# kernel.
+#
+# ### The bounded kernel can go negative
+#
+# Equation (13.39) reaches zero at $\delta = 1$, but is cut off at $\delta_{\min}$. Unless those two
+# happen to agree, something goes wrong. Take two examples, with the targets 0 and 1, so that any
+# honest average lies between 0 and 1.
+
+# %% tags=["erratum-bounded-kernel"]
+y = np.array([0.0, 1.0])
+too_far = weighted_mean(bounded_as_printed(np.array([0.5, 1.4]), delta_min=2, p=1), y)
+print(f"δmin = 2, distances 0.5 and 1.4: the average is {too_far:.1f}")
+for x in (0.399, 0.401):  # the examples lie at 0 and 1
+    h = weighted_mean(bounded_as_printed(np.array([x, 1 - x]), delta_min=0.6, p=1), y)
+    print(f"δmin = 0.6, query {x}: {h:.3f}")
+print("p = 0, which the lecture allows: weights", bounded_as_printed(np.array([0.2, 0.5]), 1, 0))
+
+# %% [markdown]
+# With $\delta_{\min} > 1$ weights turn negative, and the average leaves the range of the targets.
+# With $\delta_{\min} < 1$ an example enters with a weight well above zero, so the curve jumps,
+# although smoothness was the point of the method. And $p = 0$ leaves no weight at all. The repair
+# is to measure the distance in radii, as the other kernels measure it in widths, and to require
+# $p > 0$.
+
+
+# %%
+def bounded(delta, k, p=2):
+    return np.maximum(0, 1 - (delta / k) ** p)
+
+
+assert np.allclose(bounded(delta / 2, k=1), bounded_as_printed(delta / 2, 1, p=2))
+assert 0 < weighted_mean(bounded(np.array([0.5, 1.4]), k=2, p=1), y) < 1
+assert weighted_mean(bounded(np.array([0.401, 0.599]), k=0.6, p=1), y) < 0.01
+
+# %% [markdown]
+# ### Far from the data the Gaussian vanishes
+#
+# On paper the Gaussian is never zero. In a computer it is, once $\delta / k$ passes about 27. Keep
+# the two examples at 0 and 1, take $k = 0.1$, and walk away from them.
+
+# %% tags=["erratum-kernel-underflow"]
+X = np.array([[0.0], [1.0]])
+with np.errstate(invalid="ignore"):
+    for x in (3.7, 3.74):
+        print(f"h({x}) = {weighted_mean(gaussian(distances(X, x), k=0.1), y)}")
+
+# %% [markdown]
+# Both weights have been rounded to zero, and (13.36) has become $0/0$. But a common factor cancels.
+# If we divide all the weights by the largest, which means subtracting the least $\delta^2$ inside
+# the exponential, the nearest example always weighs exactly 1.
+
+
+# %%
+def safe_gaussian(delta, k):
+    return np.exp((delta.min() ** 2 - delta**2) / k**2)
+
+
+def kernel_regression(X, y, queries, kernel, k):
+    return np.array([weighted_mean(kernel(distances(X, query), k), y) for query in queries])
+
+
+assert kernel_regression(X, y, [3.74, 1000], safe_gaussian, 0.1).tolist() == [1, 1]
+
+# %% [markdown]
+# The library's `KernelRegressor` has all three kernels, with these repairs. Where no example is in
+# reach of a query, it answers with the nearest one.
+
+# %%
+from approx_lib import KernelRegressor
+
+for name, kernel in [("gaussian", safe_gaussian), ("hyperbolic", hyperbolic), ("bounded", bounded)]:
+    model = KernelRegressor(name, bandwidth=3, scale=None).fit(times, accel)
+    assert np.allclose(model.predict(grid), kernel_regression(times, accel, grid, kernel, 3))
+assert model.predict([[500]]) == accel[-1]
+
+# %% [markdown]
+# ## The width
+#
+# Whichever kernel we take, we must give it a width. Before you move the slider, guess what the
+# curve becomes when the width is tiny, and what when it is huge.
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the width of the kernel
+def draw_width(width):
+    fig, ax = plt.subplots()
+    show_crash(ax)
+    model = KernelRegressor(bandwidth=width, scale=None).fit(times, accel)
+    ax.plot(grid, model.predict(grid), color=BLUE)
+    bell = -150 + 45 * gaussian(grid[:, 0] - 42, width)
+    ax.fill_between(grid[:, 0], -150, bell, color=ORANGE, alpha=0.5, lw=0)
+    ax.text(42, -100, "weights for 42 ms", color=BLACK, ha="center")
+    ax.set_title(f"Width {width:g} ms: too narrow follows the noise, too wide flattens the signal")
+    return fig
+
+
+explore(draw_width, width=([0.05, 0.2, 0.5, 1, 1.5, 2, 3, 5, 10, 50], 2))
+
+# %% [markdown]
+# A tiny width gives all the weight to the closest example, so we are back at the nearest neighbour.
+# A huge one weighs all alike, and gives their mean. In between the curve is as smooth as the
+# kernel, since (13.36) is a ratio of sums of kernels. That is a restriction as well as a gain: a
+# true cliff in the target will be blurred.
+#
+# The width trades variance against bias just as the number of neighbours did, and leave-one-out
+# settles it in the same way. To hide each example from itself, we put infinity on the diagonal of
+# the table of distances.
+
+
+# %%
+def leave_one_out(X, y, k):
+    table = np.array([distances(X, x) for x in X]) + np.diag(np.full(len(X), np.inf))
+    errors = y - [weighted_mean(safe_gaussian(delta, k), y) for delta in table]
+    return np.sqrt(np.mean(errors**2))
+
+
+smooth = KernelRegressor(scale=None).fit(times, accel)
+best = leave_one_out(times, accel, smooth.bandwidth_)
+assert np.isclose(smooth.loo_errors_[smooth.bandwidth_], best)
+assert best < 1.002 * min(leave_one_out(times, accel, k) for k in np.geomspace(0.2, 10, 60))
+print(f"width {smooth.bandwidth_:.1f} ms, leave-one-out RMSE {best:.1f} g")
+
+# %% [markdown]
+# Given its own best width, each kernel does about as well as the others. A badly chosen width costs
+# far more.
+
+# %%
+for name in ("gaussian", "hyperbolic", "bounded"):
+    model = KernelRegressor(name, scale=None).fit(times, accel)
+    print(
+        f"{name:>10}: width {model.bandwidth_:.1f}, RMSE {model.loo_errors_[model.bandwidth_]:.0f}"
+    )
+print(f"  gaussian: width 10, RMSE {leave_one_out(times, accel, 10):.0f}")
+
+# %% [markdown]
+# ### Skipping the light examples
+#
+# The sums in (13.36) run over the whole memory, although most of the weights are minute. The
+# lecture suggests skipping any example that weighs less than some $w_{\min}$. For the Gaussian,
+# $\exp(-\delta^2 / k^2) \geq w_{\min}$ is the same as
+#
+# $$
+# \delta \leq k \sqrt{\ln (1 / w_{\min})}
+# $$
+#
+# so the cut-off is really a radius, and [chapter 9](09_kd_trees_and_bounded_memory.ipynb) will find
+# the examples within a radius without looking at the rest. What does it cost?
+
+# %%
+k, rows = smooth.bandwidth_, {}
+for cutoff in (1e-6, 1e-3, 0.1):
+    cut = KernelRegressor(bandwidth=k, cutoff=cutoff, scale=None).fit(times, accel).predict(times)
+    within = np.abs(times - times.T) <= k * np.sqrt(np.log(1 / cutoff))
+    weights = within * gaussian(times - times.T, k)
+    assert np.allclose(cut, weights @ accel / weights.sum(axis=1))
+    rows[f"{cutoff:g}"] = within.mean(), np.abs(cut - smooth.predict(times)).max()
+pd.DataFrame(rows, index=["share of examples used", "largest change (g)"]).T.round(2)
+
+# %% [markdown]
+# With $w_{\min} = 0.001$ we skip more than four examples in five, and no prediction at a measured
+# time moves by as much as a tenth of a g.
+#
+# ## Where averages go wrong
+#
+# Here is a target that ought to be easy: a straight line, without any noise.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: a weighted mean on a straight line
+line_X = np.concatenate([np.linspace(0, 0.4, 9), np.linspace(0.45, 0.6, 16), [0.7, 0.8, 0.9, 1]])
+line_X, span = line_X[:, None], np.linspace(-0.15, 1.15, 200)[:, None]
+line_y = 2 * line_X[:, 0] + 1
+bent = KernelRegressor(bandwidth=0.15, scale=None).fit(line_X, line_y)
+misses = 2 * np.array([0, 0.35, 0.7, 1]) + 1 - bent.predict([[0], [0.35], [0.7], [1]])
+assert (np.sign(misses) == [-1, -1, 1, 1]).all() and np.abs(misses).min() > 0.1
+fig, ax = plt.subplots()
+ax.plot(span, 2 * span + 1, ":", color=BLACK, lw=1, label="target 2x + 1")
+ax.plot(line_X, line_y, "o", color=GREY)
+ax.plot(span, bent.predict(span), color=BLUE, label="kernel regression")
+ax.set(xlabel="x", ylabel="f", title="A mean is pulled towards the side that has more examples")
+ax.legend()
+plt.show()
+
+# %% [markdown]
+# The curve misses at both ends, and on both sides of the crowd in the middle. To see why, put
+# $f(x) = ax + b$ into (13.36). The constants come out of the sums, which leaves
+# $h(x_*) = a \bar{x} + b$, where $\bar{x}$ is the weighted mean of the examples' *positions*. We
+# get the right answer to the wrong question: the value at the neighbours' centre of gravity, where
+# we wanted the value at the query. The error is $a (x_* - \bar{x})$, and it appears wherever the
+# neighbours lie more on one side than the other. In many dimensions nearly every query is near some
+# edge, so this is the usual case.
+#
+# ## A line for every query
+#
+# If the neighbours also told us the slope $a$, we could walk from $\bar{x}$ to $x_*$. So let them
+# fit a linear model. Chapter 4 fitted one *global* model to all the examples. *Local regression*
+# takes the $k$ nearest ($k$ is a count again, typically a few dozen), fits a model to those alone,
+# uses it for this one query, and throws it away. With so few examples, solving the normal equations
+# is cheap.
+#
+# *Locally weighted* regression also lets the nearer of them count for more. It minimises the same
+# weighted error as before, with a linear model in place of the constant. We call the model's
+# coefficients $v$, since $w$ is taken:
+#
+# $$
+# \varepsilon(v) = \frac{1}{2} \sum_{x} w_{x x_*} \big(f(x) - v^\top \phi(x)\big)^2
+# $$
+#
+# The gradient is $-\sum_x w_{x x_*} \big(f(x) - v^\top \phi(x)\big) \phi(x)$. Set it to zero, put
+# the weights on the diagonal of a matrix $W$, and we have the normal equations with $W$ in the
+# middle:
+#
+# $$
+# \Phi^\top W \Phi \, v = \Phi^\top W y
+# $$
+#
+# Two tricks make this short. Multiplying each row by $\sqrt{w}$ turns it into ordinary least
+# squares. And if we measure the features *from the query*, the query is at the origin, so the
+# prediction is simply the intercept. With no feature but the constant, the equation reads
+# $(\sum w) \, v = \sum w f$, which is (13.36): $k$NN, kernel regression and local regression are
+# one method.
+
+
+# %%
+def local_model(X, y, query, weights):
+    """The slopes, and last the value at the query."""
+    Phi = np.column_stack([X - query, np.ones(len(X))])
+    root = np.sqrt(weights)
+    return np.linalg.lstsq(root[:, None] * Phi, root * y)[0]
+
+
+# %% [markdown]
+# For the weights we take a relative of (13.39) whose radius is the distance to the $k$-th
+# neighbour. It widens where examples are scarce, and cubing it makes it land gently on zero. It is
+# called the *tricube*.
+
+
+# %%
+def tricube(delta, k):
+    return bounded(delta, np.sort(delta)[k - 1], p=3) ** 3
+
+
+def local_regression(X, y, queries, k):
+    return np.array([local_model(X, y, q, tricube(distances(X, q), k))[-1] for q in queries])
+
+
+# %% [markdown]
+# By hand: through $(0, 10)$ and $(1, 20)$ runs the line $10 + 10x$, so the query 3 gets 40, a value
+# that no average of the two could give. The straight target is now reproduced exactly, even outside
+# the data. And the library agrees, both with the tricube and with the lecture's plain version, in
+# which the $k$ neighbours count equally.
+
+# %%
+assert np.allclose(local_model(np.array([[0], [1]]), [10, 20], 3, np.ones(2)), [10, 40])
+assert np.allclose(local_regression(line_X, line_y, span, k=8), 2 * span[:, 0] + 1)
+
+# %%
+from approx_lib import LocalRegressor
+
+lines = LocalRegressor(25, shrinkage=0).fit(times, accel)
+assert np.allclose(lines.predict(grid), local_regression(times, accel, grid, k=25))
+rng = np.random.default_rng(8)
+X, y, query = rng.random((100, 2)), rng.random(100), np.array([0.3, 0.6])
+near = distances(X, query).argsort()[:12]
+plain = LocalRegressor(12, weights="uniform", shrinkage=0, scale=None).fit(X, y)
+assert np.allclose(plain.predict([query]), local_model(X[near], y[near], query, np.ones(12))[-1])
+
+# %% [markdown]
+# Slide the query along the crash. The red line is fitted to the orange examples, and only its one
+# black point is kept. Where do you expect it to fit worst?
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: a local line slides along the crash
+def draw_line(query, k):
+    weights = tricube(distances(times, query), k)
+    slope, value = local_model(times, accel, query, weights)
+    ends = np.array([times[weights > 0].min(), times[weights > 0].max()]) + [-1, 1]
+    fig, ax = plt.subplots()
+    show_crash(ax)
+    ax.plot(grid, LocalRegressor(k, shrinkage=0).fit(times, accel).predict(grid), color=BLUE)
+    ax.scatter(times, accel, s=70 * weights, color=ORANGE, zorder=3)
+    ax.plot(ends, value + slope * (ends - query), color=RED, zorder=4)
+    ax.plot(query, value, "o", color=BLACK, ms=8, zorder=5)
+    ax.set_title(f"At {query} ms the local line has a slope of {slope:.0f} g per ms")
+    return fig
+
+
+assert round(local_model(times, accel, 17, tricube(distances(times, 17), 35))[0]) == -26
+explore(draw_line, query=(list(range(3, 58, 2)), 17), k=([10, 15, 25, 35, 50, 80, 133], 35))
+
+# %% [markdown]
+# The title answers the question with which we began: at 17 ms the acceleration was falling by about
+# 26 g every millisecond. The line fits worst at the bottom of the dip and the top of the rebound. A
+# line removes the error that comes from slope, but not the error that comes from curvature, so it
+# fills valleys and trims peaks.
+#
+# ## When the neighbours cannot hold a line
+#
+# A mean always stays among its targets. A line has no such manners. Two neighbours that lie close
+# together, with a little noise between them, define a very steep line, and a query a short way off
+# gets a wild answer. With $n$ features it takes $n + 1$ well-spread neighbours to fix a model at
+# all, and rounded or correlated features often fail to supply them.
+#
+# The remedy is to charge for slopes. Add $\frac{1}{2} \lambda \sum_i v_i^2$ to the error, summing
+# over the slopes but not the intercept. Its gradient adds $\lambda$ to the diagonal of
+# $\Phi^\top W \Phi$ for each slope. This is a *ridge* penalty. Where the neighbours are well spread
+# it changes little, and where they leave a slope in doubt it picks a small one.
+#
+# But small compared with what? A better guess than "flat" is the slope of the global linear model.
+# So we fit that first, and let the local model correct what it leaves over. If the target is
+# linear, nothing is left over and the answer is exact. To make the penalty suit any neighbourhood,
+# we state it as a multiple, `shrinkage`, of the neighbours' weighted squared offset from the query.
+
+
+# %%
+def shrunken(X, y, query, k, shrinkage):
+    """For one feature: the global line, plus a cautious local line through its residuals."""
+    trend = np.poly1d(np.polyfit(X[:, 0], y, 1))
+    W = np.diag(tricube(distances(X, query), k))
+    Phi = np.column_stack([X - query, np.ones(len(X))])
+    gram = Phi.T @ W @ Phi
+    gram[0, 0] *= 1 + shrinkage
+    return trend(query[0]) + np.linalg.solve(gram, Phi.T @ W @ (y - trend(X[:, 0])))[-1]
+
+
+# %% [markdown]
+# We try it on examples that come in tight bunches, as they do when an experiment is repeated at a
+# few settings. The library makes its global fit with a slight ridge of its own, so it agrees with
+# ours closely and not to the last digit.
+
+# %%
+bunched = np.repeat(np.arange(7.0), 8)[:, None] + rng.normal(0, 0.02, (56, 1))
+results = bunched[:, 0] + np.sin(bunched[:, 0]) + rng.normal(0, 0.2, 56)
+between = np.linspace(0, 6, 400)[:, None]
+calm = np.array([shrunken(bunched, results, query, 8, shrinkage=0.1) for query in between])
+library = LocalRegressor(8, shrinkage=0.1).fit(bunched, results)
+assert np.allclose(library.predict(between), calm, atol=0.005)
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: wild lines and tame ones
+truth = between[:, 0] + np.sin(between[:, 0])
+curves = {
+    "k = 8, no shrinkage": local_regression(bunched, results, between, k=8),
+    "k = 8, shrinkage 0.1": calm,
+    "both chosen by leave-one-out": LocalRegressor().fit(bunched, results).predict(between),
+}
+worst = [np.abs(curve - truth).max() for curve in curves.values()]
+assert worst[0] > 3 and max(worst[1:]) < 1
+fig, axes = plt.subplots(1, 3, figsize=(9, 3.3), sharey=True)
+for ax, (title, curve), colour in zip(axes, curves.items(), [RED, BLUE, GREEN]):
+    ax.plot(bunched, results, "o", color=GREY, ms=3)
+    ax.plot(between, curve, color=colour, lw=1.5)
+    ax.set(xlabel="x", title=title, ylim=(-3, 10))
+axes[0].set_ylabel("f")
+plt.show()
+
+# %% [markdown]
+# On the left, each bunch sends its own accidental slope out into the gaps. A modest penalty ends
+# that. Left to itself, `LocalRegressor` chooses $k$ and the shrinkage by leave-one-out, and also
+# how much of the local correction to apply. If none of it helps, we get the global linear model
+# back.
+#
+# ## Learning the metric
+#
+# Chapter 7 ended with weights $\alpha$ set by hand. Local regression can find them for itself.
+# Neighbours need to be close only along the features in which the target *bends*, since a straight
+# trend is taken care of, and an irrelevant feature has no trend at all. The local slopes reveal the
+# bends: they differ from the global slope exactly there.
+#
+# So the library starts from the size of each feature's effect in a global fit, or from equal
+# weights if those do better. It then sets each $\alpha_i$ mainly by how far the local slopes along
+# feature $i$ stray from the global one, and repeats while the leave-one-out error falls. Friedman's
+# test function shows the result. It has ten features, of which three bend, two are straight and
+# five do nothing:
+#
+# $$
+# f = 10 \sin(\pi \phi_0 \phi_1) + 20 (\phi_2 - 0.5)^2 + 10 \phi_3 + 5 \phi_4 + \text{noise}
+# $$
+
+# %%
+from sklearn.datasets import make_friedman1
+
+X, y = make_friedman1(3000, noise=1, random_state=0)
+models = {
+    scale: LocalRegressor(scale=scale).fit(X[:1000], y[:1000]) for scale in ("standard", "learned")
+}
+for scale, model in models.items():
+    misses = y[1000:] - model.predict(X[1000:])
+    print(f"{scale} α: held-out RMSE {np.sqrt(np.mean(misses**2)):.1f}")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the learned weights
+alpha = models["learned"].alpha_ / models["learned"].alpha_.max()
+assert alpha[:3].min() > alpha[3:5].max() and alpha[3:5].min() > alpha[5:].max()
+fig, ax = plt.subplots(figsize=(7, 3))
+for part, colour, label in [([0, 1, 2], BLUE, "bends"), ([3, 4], ORANGE, "straight")]:
+    ax.bar(part, alpha[part], color=colour, label=label)
+ax.bar(range(5, 10), alpha[5:], color=GREY, label="irrelevant")
+ax.set_xticks(range(10), labels=[rf"$\phi_{i}$" for i in range(10)])
+ax.set(ylabel="α, relative to the largest", title="The metric attends to where the target bends")
+ax.legend()
+plt.show()
+
+# %% [markdown]
+# The noise alone accounts for an RMSE of 1, so learning the metric has removed most of the error
+# that could be removed.
+#
+# ## The strength of concrete
+#
+# The table `concrete` (Yeh, 2006, from R's modeldata package) gives the strength of 1,030 samples,
+# with the amounts of seven ingredients and the age in days. Here is every method of these two
+# chapters, on the same five folds.
+
+# %%
+from sklearn.model_selection import KFold, cross_val_predict
+
+from approx_lib import LeastSquaresRegressor
+
+concrete = load("modeldata", "concrete")
+X, y = concrete.drop(columns="compressive_strength"), concrete["compressive_strength"]
+folds = KFold(5, shuffle=True, random_state=0)
+models = [LeastSquaresRegressor(), NeighborsRegressor(), KernelRegressor(), LocalRegressor()]
+predicted = {type(model).__name__: cross_val_predict(model, X, y, cv=folds) for model in models}
+errors = {name: np.sqrt(np.mean((y - h) ** 2)) for name, h in predicted.items()}
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: four methods on concrete
+assert errors["LocalRegressor"] < 0.75 * sorted(errors.values())[1]
+assert errors["LeastSquaresRegressor"] == max(errors.values())
+fig, axes = plt.subplots(1, 4, figsize=(9.5, 3), sharex=True, sharey=True)
+for ax, (name, h) in zip(axes, predicted.items()):
+    ax.plot(y, h, "o", color=BLUE, ms=2, alpha=0.4)
+    ax.axline((0, 0), slope=1, color=BLACK, lw=1)
+    ax.set(title=f"{name}\nRMSE {errors[name]:.1f}", xlabel="strength (MPa)", ylim=(-5, 100))
+axes[0].set_ylabel("held-out prediction")
+plt.show()
+
+# %% [markdown]
+# The two averaging methods improve a little on the global line. Local regression, which has both a
+# line and a neighbourhood, cuts their error by more than a quarter.
+#
+# **Choose kernel regression** for one to three features, when you want a smooth curve that never
+# leaves the range of the targets. **Choose local regression** when accuracy matters: near edges, on
+# uneven data, with more features, or when you want slopes. It costs a small least-squares fit for
+# each query, and beyond the data it extrapolates, with the risks that this brings. Neither gives a
+# formula that can be read. For that, [chapter 10](10_growing_model_trees.ipynb) fixes the
+# neighbourhoods in advance, and keeps one linear model for each.
+#
+# ## Recap
+#
+# - Kernel regression (13.36) is the constant with the least weighted squared error. Smooth weights
+#   give a smooth hypothesis, and damp the noise.
+# - The Gaussian (13.37) must be guarded against $0/0$, the hyperbola (13.38) has a narrow peak and
+#   a long tail, and the bounded kernel (13.39) must reach zero at its radius.
+# - The width matters more than the kernel, and leave-one-out chooses it. A least weight is a
+#   greatest radius.
+# - An average is biased wherever the neighbours are lopsided. A local line is not.
+# - Shrinking local lines towards a global one keeps them stable, and their slopes can teach the
+#   metric.
+#
+# ## Exercises
+#
+# **1.** What breaks if the memory grows? Take $f(x) = x$ at $N$ evenly spaced points from 0 to 1,
+# and the query 0. Let the width shrink as examples accumulate, $k = 1 / \sqrt{N}$. Compare the
+# errors of the Gaussian and of the hyperbolic kernel for $N = 100$ and $N = 1{,}000{,}000$. Which
+# improves by the smaller factor, and why?
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 1
+# The error is the weighted mean position. For the Gaussian it is about k / √π, so it falls a
+# hundredfold with k. The hyperbola's tail adds ∫ x / x² dx, a logarithm of 1 / k: distant examples
+# are light, but there are so many that they never stop pulling.
+gains = {}
+for kernel in (gaussian, hyperbolic):
+    memories = [np.linspace(0, 1, count) for count in (100, 1_000_000)]
+    few, many = (weighted_mean(kernel(x, len(x) ** -0.5), x) for x in memories)
+    gains[kernel] = few / many
+assert 90 < gains[gaussian] < 100 and gains[hyperbolic] < 50
+
+# %% [markdown]
+# **2.** Store $f(0) = 0$ and $f(1) = 1$. Show that Gaussian kernel regression gives the logistic
+# curve $1 / \big(1 + e^{-(2x - 1) / k^2}\big)$, and check it against `KernelRegressor` with
+# $k = 0.5$.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 2
+# h = w1 / (w0 + w1) = 1 / (1 + w0 / w1), and the exponent of w0 / w1 is
+# ((x - 1)² - x²) / k² = -(2x - 1) / k².
+x = np.linspace(-2, 3, 51)
+pair = KernelRegressor(bandwidth=0.5, scale=None).fit([[0], [1]], [0, 1])
+assert np.allclose(pair.predict(x[:, None]), 1 / (1 + np.exp(-(2 * x - 1) / 0.25)))
+
+# %% [markdown]
+# **3.** A local line fills valleys. For $f(x) = x^2$ at 201 evenly spaced points from −1 to 1, and
+# the weights `gaussian(delta, 0.2)`, predict the value that `local_model` gives at 0. Then give it
+# $x^2$ as a second feature, and try again.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 3
+# By symmetry the slope is 0, so the value is the weighted mean of x². That is the variance of the
+# bell, k² / 2 = 0.02. A local parabola can represent the target, and so it is exact.
+x = np.linspace(-1, 1, 201)
+bell = gaussian(x, 0.2)
+assert np.isclose(local_model(x[:, None], x**2, 0, bell)[-1], 0.02)
+assert np.isclose(local_model(np.column_stack([x, x**2]), x**2, 0, bell)[-1], 0)
+
+# %% [markdown]
+# **4.** For fixed weights, a local line's prediction is a weighted sum of the targets. Find those
+# *equivalent weights* for the query 0 on `line_X`, with `gaussian(delta, 0.15)`, by predicting
+# targets that are 1 for one example and 0 for the rest. Check that they add up to 1 and that their
+# centre of gravity is the query. What must be true of some of them?
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 4
+# Every example lies at 0 or to its right, so the centre of gravity can be 0 only if some weights
+# are negative. That is how a line can leave the range of its targets, which a mean cannot.
+bell = gaussian(line_X[:, 0], 0.15)
+equivalent = np.array([local_model(line_X, unit, 0, bell)[-1] for unit in np.eye(len(line_X))])
+assert np.isclose(equivalent.sum(), 1) and np.isclose(equivalent @ line_X[:, 0], 0)
+assert equivalent.min() < -0.01
+
+# %% [markdown]
+# Next: [9. k-d trees and bounded memory](09_kd_trees_and_bounded_memory.ipynb)
