@@ -61,13 +61,14 @@ class ConstructiveClassifier(ClassifierMixin, Constructor):
     definitions_ : list of str
         The constructed attributes, in the original column names.
     attributes_ : tuple of Expression
-        The best attribute set: the columns that were kept, and then the constructed ones.
+        The best attribute set: the columns that were kept, and then the constructed ones. Every
+        column is put back if cross-validation prefers the learner's own, larger tree.
     estimator_ : TreeClassifier
         The tree learnt from that set and all the examples.
     history_ : DataFrame
         A row per round: the winning operator, its score, what it added and removed, and more.
     best_round_ : int
-        The row of ``history_`` that gave ``attributes_``.
+        The row of ``history_`` with the best attribute set.
     classes_ : array
         The class labels.
 
@@ -169,12 +170,6 @@ class ConstructiveRegressor(RegressorMixin, Constructor):
     operators : sequence of str or callable
         Any of ``"arithmetic"``, ``"unit_free_arithmetic"``, ``"remove"``, ``"patterns"`` and
         ``"merge"``. Without ``"remove"`` every column stays.
-    extra_operators : sequence of callable
-        Operators of your own. Each gets a ``Situation`` and yields attribute sets, the most
-        promising first.
-    attributes : dict, optional
-        Attributes that you know of, by name: a text for ``DataFrame.eval``, or a function from a
-        frame to a value per row. They join the columns, and stay if they prove useful.
     criterion : {"error", "mdl"}
         The squared error on held-out examples, as a share of the target's variance; or the bits
         that describe definitions, tree and residuals.
@@ -182,33 +177,17 @@ class ConstructiveRegressor(RegressorMixin, Constructor):
         For ``"error"``: the folds, or the share of one secondary set, which no operator sees.
     margin : float
         What longer definitions must gain: standard errors of held-out error, or bits under MDL.
-    patience : int
-        How many rounds in a row may fail to improve.
-    rollback : bool
-        After a round that fails, return to the best set and verify its next proposals.
-    n_candidates, max_rounds : int
-        How many proposals a round verifies by relearning, and how many rounds there may be.
-    max_samples : int or None
-        The search sees at most this many rows. The final tree learns from all.
-    random_state : int, RandomState or None
-        Decides the rows that are sampled or held out.
-    n_jobs : int, optional
-        How many joblib workers verify the candidates. The result does not depend on it.
-    verbose : bool
-        Show a progress bar over the rounds.
+    extra_operators, attributes, patience, rollback, n_candidates, max_rounds, max_samples
+        As for ``ConstructiveClassifier``.
+    random_state, n_jobs, verbose
+        Likewise.
 
     Attributes
     ----------
-    definitions_ : list of str
-        The constructed attributes, in the original column names.
-    attributes_ : tuple of Expression
-        The best attribute set: the columns that were kept, and then the constructed ones.
     estimator_ : ModelTreeRegressor
-        The tree learnt from that set and all the examples.
-    history_ : DataFrame
-        A row per round: the winning operator, its score, what it added and removed, and more.
-    best_round_ : int
-        The row of ``history_`` that gave ``attributes_``.
+        The tree learnt from the best attribute set and all the examples.
+    definitions_, attributes_, history_, best_round_
+        As for ``ConstructiveClassifier``.
 
     Examples
     --------

@@ -62,7 +62,9 @@ class Baseline:
             for a, b in combinations(leading, 2)
             for f in (np.multiply, ratio, np.subtract)
         ]
-        return sorted(steps, key=lambda s: -abs(np.corrcoef(s(matrix)[:, 0], residuals)[0, 1]))[:6]
+        with np.errstate(invalid="ignore"):  # A constant candidate has no correlation.
+            fits = [abs(np.corrcoef(step(matrix)[:, 0], residuals)[0, 1]) for step in steps]
+        return [steps[k] for k in np.argsort(-np.array(fits))[:6]]
 
     def transform(self, X: Any) -> np.ndarray:
         matrix = np.asarray(X) if not self.labelled else self.encoder.transform(X)
@@ -147,7 +149,7 @@ def jobs() -> Iterator[Job]:
     for classes, method, kind, rows, columns in [
         (True, "fit", "labels", 300, 10),
         (True, "fit", "labels", 30_000, 8),
-        (True, "fit", "labels", 2000, 60),
+        (True, "fit", "labels", 1000, 40),
         (True, "fit", "mixed", 300, 9),
         (True, "fit", "clustered", 5000, 8),
         (True, "predict", "labels", 1, 10),
