@@ -197,8 +197,11 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
         groups, positions = self._start(examples)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         order, held = hold_out(positions, examples.targets - self.intercept_, rng)
-        order = order if self.shuffle else np.sort(order)
-        taught, held = order[~held[order]], order[held[order]]
+        if self.shuffle:  # once and for all, so that each cycle reads memory in order
+            positions, held = positions.take(order, axis=0), held[order]
+            targets, weights = examples.targets[order], examples.weights[order]
+            examples = Examples(examples.schema, None, targets, weights)
+        order, taught, held = np.arange(len(order)), np.flatnonzero(~held), np.flatnonzero(held)
         lesson, trial = self._try_grids(examples, positions, groups, taught, held)
         self.coef_, steps = np.zeros_like(trial.weights), trial.steps
         if len(held) and len(taught) > 6 * len(held):

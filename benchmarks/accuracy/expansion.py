@@ -16,6 +16,8 @@ class StreamedCMAC(CMACRegressor):
     """CMAC given a hundred examples at a time, shuffled or in the table's own order."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        # A first chunk may have nothing but gaps in a column of text.
+        X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
         order = np.random.default_rng(0).permutation(len(y)) if self.shuffle else np.arange(len(y))
         for rows in np.split(order, range(100, len(y), 100)):
             self.partial_fit(X.iloc[rows], y.iloc[rows])

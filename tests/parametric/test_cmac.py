@@ -161,3 +161,11 @@ def test_a_pickled_stream_carries_on_alike():
 def test_error_labels():
     model = CMACRegressor(**LECTURE, step_size=0.25).partial_fit([[0.5]], [2.0])
     assert model.partial_fit_errors([[0.5]], [3.0]).predict([[0.5]]) == [5.0]
+
+
+def test_a_stream_that_begins_with_nothing_but_gaps():
+    X, y = sample(2000)
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "g": pd.Categorical(["u", "v"] * 1000)})
+    y = y + (frame["g"] == "u").to_numpy()
+    frame.loc[:49, ["b", "g"]] = np.nan
+    assert streamed(CMACRegressor(), frame, y, 50).score(frame[50:], y[50:]) > 0.95
