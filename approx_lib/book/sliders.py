@@ -18,8 +18,17 @@ def explore(draw: Callable[..., Figure], **sliders: tuple[Sequence[Any], Any]) -
     set, as it is under pytest, both ends of every slider are drawn too.
     """
 
+    # Later cells reuse names such as X and y, so each drawing sees them as they are now.
+    names = draw.__globals__
+    snapshot = {name: value for name, value in names.items() if not name.startswith("_")}
+
     def figure_at(settings: dict[str, Any]) -> Figure:
-        figure = draw(**settings)
+        current = {name: names[name] for name in snapshot if name in names}
+        names.update(snapshot)
+        try:
+            figure = draw(**settings)
+        finally:
+            names.update(current)
         plt.close(figure)
         return figure
 

@@ -67,7 +67,8 @@ class Encoding:
         if other.schema is self.schema:
             return slice(None)
         places = list(range(self.slots[0]))
-        for start, mine, theirs in zip(self.slots, self.schema.attributes, other.schema.attributes):
+        pairs = zip(self.schema.attributes, other.schema.attributes)
+        for start, (mine, theirs) in zip(self.slots.tolist(), pairs):
             places.append(start)
             if mine.kind == "nominal":
                 places.append(start + 1)

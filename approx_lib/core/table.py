@@ -136,7 +136,7 @@ def as_table(X: Any) -> Any:
         if sparse.issparse(X):
             raise TypeError("This method does not take sparse input. Pass X.toarray().")
         if hasattr(X, "to_pandas"):
-            X = X.to_pandas()
+            X = _from_polars(X)
         elif isinstance(X, np.ma.MaskedArray):
             X = pd.DataFrame(X)
         if not isinstance(X, pd.DataFrame):
@@ -160,6 +160,15 @@ def row_name(table: Any, position: int) -> str:
     return f"row {position}" + ("" if str(label) == str(position) else f" (index {label})")
 
 
+def _from_polars(table: Any) -> Any:
+    frame = table.to_pandas()
+    # Early versions of Polars lose an Enum's order on the way.
+    for name, dtype in zip(getattr(frame, "columns", ()), getattr(table, "dtypes", ())):
+        if type(dtype).__name__ == "Enum":
+            frame[name] = frame[name].cat.set_categories(list(dtype.categories), ordered=True)
+    return frame
+
+
 def _has_names(table: Any) -> bool:
     if isinstance(table, np.ndarray):
         return False
@@ -176,13 +185,14 @@ def _stacked(columns: list[Floats], order: Order) -> Floats:
 
 
 def _finished(values: Any, schema: Schema, table: Any, order: Order) -> Floats:
+    may_be_infinite = values.dtype.kind == "f"
     if order == "F" and not values.flags.f_contiguous:
         by_columns = np.empty(values.shape, order="F")
         for rows in blocks(len(values), BLOCK_ROWS):
             by_columns[rows] = values[rows]
         values = by_columns
     values = frozen(values) if order == "C" else frozen(values.T).T
-    if np.count_nonzero(np.isinf(values)):
+    if may_be_infinite and np.count_nonzero(np.isinf(values)):
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(
             f"Column {schema.names[column]!r} is infinite in {row_name(table, row)}. "

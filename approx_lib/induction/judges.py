@@ -187,5 +187,5 @@ class TrainingSetJudge(Relearner):
             bits = leaves * log2(count) / 2 + mistake_bits(loss, count, len(self.examples.classes))
         else:
             choices = tests[list(subset)].sum()
-            bits = description_length(leaves, loss, count, choices, len(self.examples.classes))
+            bits = description_length(leaves, loss, count, int(choices), len(self.examples.classes))
         return Verdict(bits + len(subset) * log2(len(tests)), len(subset))

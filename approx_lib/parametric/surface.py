@@ -54,7 +54,7 @@ class Surface:
 
     def mean_square(self, errors: Floats) -> float:
         """The weighted mean of (error / unit)²."""
-        return self.shares @ (errors / self.unit) ** 2 / self.total
+        return float(self.shares @ (errors / self.unit) ** 2 / self.total)
 
     def errors_and_slopes(
         self, weights: Floats, rows: slice = slice(None)
@@ -111,5 +111,5 @@ class Surface:
         for i in order:
             error, slopes = self.errors_and_slopes(weights, slice(i, i + 1))
             weights += rates * self.shares[i] * error[0] * slopes[:, 0]
-        error = self.error(weights)
-        return error if error <= 4 * self.first_error else np.inf
+        met = self.error(weights)
+        return met if met <= 4 * self.first_error else np.inf
