@@ -73,7 +73,7 @@ class Formulas:
             term = self.terms[j]
             slope = float(model[j]) * scale / term.scale
             tolerance = min(precision * scale / abs(term.scale), abs(slope) / 100)
-            slopes[j] = shortest(slope, tolerance)
+            slopes[j] = shortest(slope, max(tolerance, 1e-15 * abs(slope)))
             intercept -= slopes[j] * term.centre
         return shortest(intercept, precision * scale), slopes
 

@@ -9,7 +9,7 @@ from approx_lib.core.jit import Floats, frozen, kernel
 from approx_lib.trees.buckets import TIE
 from approx_lib.trees.nodes import LEAF, NODE, Tree
 
-TEST_PRICE, FREEDOM_PRICE = 12.0, 2.0
+TEST_PRICE, FREEDOM_PRICE = 17.0, 2.0
 
 
 def prune(tree: Tree, errors: Floats) -> Tree:

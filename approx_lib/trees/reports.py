@@ -52,7 +52,10 @@ def count_coefficients(tree: Tree, formulas: Formulas) -> int:
     count = len(tree.leaves) + np.count_nonzero(tree.models[tree.leaves, :INTERCEPT])
     for j in _used_terms(tree, formulas):
         if j == len(formulas.attributes):
-            count += 1 + np.count_nonzero(formulas.features.trend[:-1])
+            # The trend adds effects as they are, with no slope.
+            count += 1 + np.count_nonzero(
+                formulas.features.trend[:-1][formulas.features.offsets < 0]
+            )
         elif formulas.features.offsets[j] >= 0:
             count += len(formulas.table(j))
     return int(count)

@@ -120,4 +120,4 @@ def test_users_text_stays_text():
 
 def test_an_unfitted_tree_shows_its_parameters():
     assert str(ModelTreeRegressor(max_depth=2)) == "ModelTreeRegressor(max_depth=2)"
-    assert "max_depth" in ModelTreeRegressor()._repr_html_()
+    assert "max_depth" in ModelTreeRegressor(max_depth=2)._repr_html_()

@@ -1,0 +1,708 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation.jupytext_version
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#       format_version: '1.3'
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 10. Growing model trees
+#
+# A motorcycle hits an obstacle, and a sensor records the acceleration of the rider's head. For
+# fourteen milliseconds nothing happens. Then the reading plunges, rebounds, and settles. (The
+# crash was simulated, to test helmets. The table is `mcycle` from R's MASS package, and comes from
+# a paper by Silverman.) No straight line can describe this. Yet we have just described it in one
+# sentence, by cutting it into stages, and each stage looks rather straight.
+#
+# **You need:** least squares from [chapter 4](04_least_squares.ipynb), the standard deviation, and
+# a function that calls itself.
+# **You will derive:** equations (13.40) to (13.42), and the algorithm that finds the stages.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from approx_lib.book.data import load
+from approx_lib.book.sliders import explore
+from approx_lib.book.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, use_style
+
+use_style()
+crash = load("MASS", "mcycle")
+X, y = crash[["times"]].to_numpy(), crash["accel"].to_numpy()
+grid = np.linspace(2.4, 57.6, 1200)[:, None]
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the crash, and the best single line
+def show_crash(ax, predictions, title, pieces=None):
+    ax.plot(X, y, "o", color=GREY, ms=3, alpha=0.7)
+    pieces = np.zeros(len(grid)) if pieces is None else np.asarray(pieces)
+    for piece in np.unique(pieces):
+        ax.plot(grid[pieces == piece], predictions[pieces == piece], color=BLUE)
+    ax.set(xlabel="time (ms)", title=title, ylim=(-150, 90))
+    ax.figure.axes[0].set_ylabel("acceleration (g)")
+
+
+fig, ax = plt.subplots(figsize=(7, 3.2))
+show_crash(ax, np.polyval(np.polyfit(X[:, 0], y, 1), grid[:, 0]), "One line for the whole crash")
+plt.show()
+
+# %% [markdown]
+# The local regression of [chapter 8](08_kernel_and_local_regression.ipynb) would follow these
+# points well, by fitting a new line around every query. But it must keep all the examples, work
+# afresh for each prediction, and in the end it has nothing to *tell* us. In this chapter we fit
+# local lines once, for a few regions, and describe the regions in words.
+#
+# ## A hypothesis that chooses a model
+#
+# Suppose that we have several models, $M = \{h_1, \dots, h_m\}$. Each is a hypothesis in its own
+# right, but we trust it in one part of the domain only. A further function, the *modelling
+# hypothesis* $h_M : X \to M$, says which model to trust for which example. A prediction takes two
+# steps: choose the model, and then apply it.
+#
+# $$
+# h(x) = \big[h_M(x)\big](x)
+# $$
+#
+# The brackets look odd until you see them in Python, where a function can return a function. Here
+# are five stages, read off the figure by eye, with a least-squares line for each.
+
+
+# %%
+def fit_line(X, y):
+    centre = X.mean(axis=0)
+    slopes = np.linalg.lstsq(X - centre, y - y.mean())[0]
+    return lambda x: y.mean() + (x - centre) @ slopes
+
+
+def fit_constant(X, y):
+    return lambda x: y.mean()
+
+
+# %%
+def stage(x):
+    return np.searchsorted([14, 21, 31, 40], x[..., 0])
+
+
+models = [fit_line(X[stage(X) == k], y[stage(X) == k]) for k in range(5)]
+
+
+def h_M(x):
+    return models[stage(x)]
+
+
+# %%
+def rmse(h, X, y):
+    return np.sqrt(np.mean([(f - h(x)) ** 2 for x, f in zip(X, y)]))
+
+
+print(f"one line:   {rmse(fit_line(X, y), X, y):.1f} g")
+print(f"five lines: {rmse(lambda x: h_M(x)(x), X, y):.1f} g")
+
+# %% [markdown]
+# The error is less than half of what it was. The regional models need not be lines. The simplest
+# choice is a constant, so that $h_M$ assigns numbers to examples just as a classifier assigns
+# classes. Any parametric approximator will do too, a parabola for instance.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the same regions with three kinds of model
+fig, axes = plt.subplots(1, 3, figsize=(9, 3), sharey=True)
+for degree, (ax, name) in enumerate(zip(axes, ["constants", "lines", "parabolas"])):
+    fits = [np.polyfit(X[stage(X) == k, 0], y[stage(X) == k], degree) for k in range(5)]
+    curve = np.array([np.polyval(fits[stage(x)], x[0]) for x in grid])
+    error = rmse(lambda x, fits=fits: np.polyval(fits[stage(x)], x[0]), X, y)
+    show_crash(ax, curve, f"{name}: RMSE {error:.1f} g", stage(grid))
+plt.show()
+
+# %% [markdown]
+# Lines are a great step up from constants, and parabolas add little. That is typical, and lines
+# are the usual choice: a region holds few examples, so its model should have few weights, and
+# least squares finds those at once.
+#
+# The modelling hypothesis could be any classifier. The idea is most attractive when it is a
+# *symbolic* one, made of conditions on attributes that a person can read and that are quick to
+# learn. The lecture then calls the whole a *symbolic approximator*. With a decision tree as $h_M$
+# it is a *model tree*: each inner *node* tests one attribute, each outcome of the test leads to a
+# branch, and each *leaf* holds a model. A tree with constant leaves is called a *regression tree*.
+#
+# So there are two things to learn, the regions and their models, and we already know how to learn
+# the second. For the regions we follow the algorithm M5′, as the lecture presents it. It grows the
+# tree from the top down:
+#
+# 1. If the examples $P$ that have reached this point meet a *stop criterion*, make a leaf.
+# 2. Otherwise choose the best *test*, divide $P$ by its outcomes, and do the same for each part.
+#
+# All that remains is to say when to stop, and what "best" means.
+#
+# ## When to stop
+#
+# A region is easy to model if the target hardly varies in it. We measure the variation by the
+# standard deviation of the target over $P$, which we shall call its *spread*. With $\bar f$ for
+# the mean target in $P$,
+#
+# $$
+# \sigma_f(P) = \sqrt{\frac{1}{\lvert P \rvert} \sum_{x \in P} \big(f(x) - \bar f\big)^2}
+# $$
+#
+# This is exactly the RMSE of the best constant model for $P$. If it is as small as we need, there
+# is no reason to go on. So we choose a threshold $\theta_\sigma$ and stop when
+#
+# $$
+# \sigma_f(P) \le \theta_\sigma \qquad (13.40)
+# $$
+#
+# The threshold is in the target's units. It is convenient to set it as a fraction, say 5%, of the
+# spread of the whole training set.
+#
+# Noisy targets may never become that uniform until each leaf holds a single example, and a line
+# cannot be fitted to one point. So there is a second stop: a set that is *small* becomes a leaf,
+# however widely its targets vary.
+
+
+# %%
+def should_stop(y, theta, min_split):
+    return y.std() <= theta or len(y) < min_split
+
+
+# %% [markdown]
+# We shall work a whole tree by hand, for eight deliveries of pizza.
+
+# %%
+pizzas = pd.DataFrame({"km": [1, 2, 3, 4, 5, 6, 7, 8], "rain": [False, True] * 4})
+minutes = np.array([10, 14, 10, 14, 30, 34, 30, 34])
+pizzas.assign(minutes=minutes).T
+
+# %% [markdown]
+# The mean is 22. Four times are 12 away from it and four are 8 away, so the spread is
+# $\sqrt{(144 + 64)/2} = \sqrt{104} \approx 10.2$. The first four deliveries are each 2 away from
+# their own mean, so their spread is 2. With $\theta_\sigma = 2$ they would make a leaf, and the
+# whole set would not.
+
+# %% tags=["check-13.40"]
+assert np.isclose(minutes.std(), np.sqrt(104)) and minutes[:4].std() == 2
+assert np.isclose(y.std(), rmse(fit_constant(X, y), X, y))
+assert should_stop(minutes[:4], theta=2, min_split=2)
+assert not should_stop(minutes, theta=2, min_split=2)
+
+# %% [markdown]
+# ## Which test to choose
+#
+# A test $t$ is a function from examples to a small set of outcomes $R_t$, often just yes and no.
+# It divides $P$ into parts $P_{tr}$, one for each outcome $r$. Since we stop when the spread is
+# small, a good test is one whose parts have small spreads.
+#
+# We need one number for all the parts, and a plain average will not do. A test that cuts off a
+# single example makes a part with no spread at all, and would always look good. So we ask: if I
+# pick one example of $P$ at random, what spread do I expect in the part where it lands? It lands
+# in $P_{tr}$ with probability $\lvert P_{tr} \rvert / \lvert P \rvert$, so the answer is
+#
+# $$
+# \sum_{r \in R_t} \frac{\lvert P_{tr} \rvert}{\lvert P \rvert} \, \sigma_f(P_{tr}) \qquad (13.41)
+# $$
+#
+# and we choose the test that makes it smallest. In code, a test is simply the array of its
+# outcomes.
+
+
+# %%
+def spread_after(outcomes, y):
+    parts = [y[outcomes == r] for r in np.unique(outcomes)]
+    return sum(len(part) / len(y) * part.std() for part in parts)
+
+
+# %% [markdown]
+# "Is it at most 4.5 km?" makes two halves with a spread of 2 each, so it scores 2. "Is it
+# raining?" makes the halves $\{10, 10, 30, 30\}$ and $\{14, 14, 34, 34\}$, and scores 10. For a
+# test with many outcomes and unequal parts, pandas can check us.
+
+# %% tags=["check-13.41"]
+assert spread_after(pizzas["km"] <= 4.5, minutes) == 2
+assert spread_after(pizzas["rain"], minutes) == 10
+spread_where_each_lands = pd.Series(y).groupby(stage(X)).transform("std", ddof=0)
+assert np.isclose(spread_after(stage(X), y), spread_where_each_lands.mean())
+
+# %% [markdown]
+# It is more natural to ask how much a test *removes*. Subtract (13.41) from the spread before the
+# test, and call the result the test's *gain*, or its standard deviation reduction:
+#
+# $$
+# \sigma_f(P) - \sum_{r \in R_t} \frac{\lvert P_{tr} \rvert}{\lvert P \rvert} \, \sigma_f(P_{tr})
+#   \qquad (13.42)
+# $$
+#
+# The first term is the same for every test, so the test with the largest gain is the one with the
+# smallest (13.41). What we have won is a meaningful zero.
+
+
+# %%
+def gain(outcomes, y):
+    return y.std() - spread_after(outcomes, y)
+
+
+# %% [markdown]
+# A gain is never negative. To see why, write $p_r$ for the share of part $r$, and $\sigma_r$ and
+# $\bar f_r$ for its spread and mean. Write each deviation $f - \bar f$ as $(f - \bar f_r) + (\bar
+# f_r - \bar f)$ and square it. The cross terms add up to zero within each part, which leaves
+#
+# $$
+# \sigma_f(P)^2 = \sum_r p_r \sigma_r^2 + \sum_r p_r (\bar f_r - \bar f)^2
+#   \;\ge\; \sum_r p_r \sigma_r^2 \;\ge\; \Big(\sum_r p_r \sigma_r\Big)^2
+# $$
+#
+# The last step holds because a mean of squares is at least the square of the mean. Take square
+# roots, and (13.42) is at least zero. It is exactly zero only if all the parts have the same mean
+# *and* the same spread, so that the test has told us nothing about either. Let us try to break
+# that with a thousand random tests.
+
+# %% tags=["check-13.42"]
+assert np.isclose(gain(pizzas["km"] <= 4.5, minutes), np.sqrt(104) - 2)
+assert gain(np.array([0, 0, 1, 1]), minutes[:4]) == 0
+rng = np.random.default_rng(0)
+assert min(gain(rng.integers(3, size=len(y)), y) for _ in range(1000)) >= 0
+
+# %% [markdown]
+# ### The pizza tree, by hand
+#
+# A number can be tested against infinitely many thresholds, but all those between two neighbouring
+# values divide the examples in the same way. So we try the midpoints only.
+
+
+# %%
+def thresholds(column):
+    values = np.unique(column)
+    return (values[:-1] + values[1:]) / 2
+
+
+gains = {f"km <= {t}": gain(pizzas["km"] <= t, minutes) for t in thresholds(pizzas["km"])}
+pd.Series(gains | {"rain": gain(pizzas["rain"], minutes)}, name="gain").round(2).to_frame()
+
+# %% [markdown]
+# The winner is 4.5 km, and rain comes last. Now take the four near deliveries, $\{10, 14, 10,
+# 14\}$, with $\theta_\sigma = 1$. Their spread is 2, so we go on. Among them rain separates the
+# 10s from the 14s and gains the full 2, which no threshold on distance can match. Both its parts
+# have no spread, so they are leaves. The far deliveries go the same way, and the tree is finished:
+#
+# | | dry | rain |
+# |---|---|---|
+# | **at most 4.5 km** | 10 | 14 |
+# | **further** | 30 | 34 |
+#
+# Notice that the worst test at the root was the best one a level down. A gain is a statement
+# about one set of examples, and not about an attribute.
+#
+# ## The algorithm in NumPy
+#
+# The best test is found by trying every threshold of every column.
+
+
+# %%
+def best_test(X, y, min_leaf):
+    best, best_gain = None, -np.inf
+    for j, column in enumerate(X.T):
+        for threshold in thresholds(column):
+            left = column <= threshold
+            if min(left.sum(), (~left).sum()) >= min_leaf and gain(left, y) > best_gain + 1e-9:
+                best, best_gain = (j, threshold), gain(left, y)
+    return best, best_gain
+
+
+# %% [markdown]
+# Here `min_leaf` is the stop on size in its more useful form: no test may make a part too small to
+# fit a model to. And the lecture adds a third stop, which (13.42) makes possible. If the best gain
+# is zero, no test is of any use, so make a leaf.
+#
+# A leaf is a model, and a node is a tuple of a column, a threshold and two subtrees.
+
+
+# %%
+def grow(X, y, theta=0.0, min_leaf=1, fit=fit_line, min_gain=1e-9):
+    if should_stop(y, theta, 2 * min_leaf):
+        return fit(X, y)
+    test, test_gain = best_test(X, y, min_leaf)
+    if test is None or test_gain < min_gain:
+        return fit(X, y)
+    left = X[:, test[0]] <= test[1]
+    branches = [grow(X[side], y[side], theta, min_leaf, fit, min_gain) for side in (left, ~left)]
+    return (*test, *branches)
+
+
+# %% [markdown]
+# The modelling hypothesis walks down from the root until it meets a model.
+
+
+# %%
+def model_for(tree, x):
+    while isinstance(tree, tuple):
+        j, threshold, left, right = tree
+        tree = left if x[j] <= threshold else right
+    return tree
+
+
+def hypothesis(tree):
+    return lambda x: model_for(tree, x)(x)
+
+
+# %% [markdown]
+# It finds the tree that we found by hand.
+
+# %%
+tree = grow(pizzas.to_numpy(float), minutes, theta=1, fit=fit_constant)
+assert tree[:2] == (0, 4.5) and tree[2][:2] == tree[3][:2] == (1, 0.5)
+assert [hypothesis(tree)(x) for x in ([2, 0], [2, 1], [7, 0], [7, 1])] == [10, 14, 30, 34]
+
+# %% [markdown]
+# Now for the crash. Before you look: where will the first cut fall? At 14 ms, where the crash
+# begins, or at 21 ms, at the bottom of the dip?
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the gain of every threshold at the root
+cuts = thresholds(X[:, 0])
+root_gains = np.array([gain(X[:, 0] <= cut, y) for cut in cuts])
+fig, (top, bottom) = plt.subplots(2, 1, figsize=(7, 4.2), sharex=True)
+top.plot(X, y, "o", color=GREY, ms=3)
+top.set(
+    ylabel="acceleration (g)", title=f"The best first test is at {cuts[root_gains.argmax()]:.1f} ms"
+)
+bottom.plot(cuts, root_gains, color=ORANGE)
+bottom.set(xlabel="time, and threshold (ms)", ylabel="gain (g)")
+for ax in (top, bottom):
+    ax.axvline(cuts[root_gains.argmax()], color=BLACK, lw=1, ls="--")
+plt.show()
+assert 27 < cuts[root_gains.argmax()] < 28
+
+# %% [markdown]
+# At neither. It falls halfway up the rebound, in the middle of one of our straight stretches,
+# because that is what best separates low targets from high ones. Spread asks where *constants*
+# would fit. Keep that in mind for the next chapter.
+#
+# Further cuts make up for it. With the slider you can set the smallest leaf. Guess first: as the
+# leaves shrink, what happens to the training error, and what happens to the curve?
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: regression and model trees, for a chosen smallest leaf
+def draw_trees(min_leaf):
+    fig, axes = plt.subplots(1, 2, figsize=(8.5, 3.3), sharey=True)
+    for ax, fit, name in zip(axes, (fit_constant, fit_line), ("constants", "lines")):
+        tree = grow(X, y, 0.05 * y.std(), min_leaf, fit)
+        h, pieces = hypothesis(tree), [id(model_for(tree, x)) for x in grid]
+        title = f"{len(set(pieces))} {name}: training RMSE {rmse(h, X, y):.1f} g"
+        show_crash(ax, np.array([h(x) for x in grid]), title, pieces)
+    return fig
+
+
+explore(draw_trees, min_leaf=([2, 3, 5, 8, 12, 15, 20, 30, 50], 15))
+
+# %% [markdown]
+# Small leaves bring the training error down, but the lines begin to point in all directions: they
+# are fitting the noise. We shall deal with that by pruning.
+#
+# ### The same tree from the library
+#
+# `ModelTreeRegressor` has defaults of its own, which chapter 11 derives. The parameters in
+# `M5_PRIME` turn it into the lecture's algorithm. We switch off the two later stages, and compare.
+
+# %%
+from approx_lib.trees import M5_PRIME, ModelTreeRegressor
+
+
+def grown(**changes):
+    return ModelTreeRegressor(**M5_PRIME | {"pruning": None, "smoothing": None} | changes)
+
+
+for min_leaf in (3, 8, 15):
+    h = hypothesis(grow(X, y, 0.05 * y.std(), min_leaf))
+    assert np.allclose(grown(min_samples_leaf=min_leaf).fit(X, y).predict(grid), list(map(h, grid)))
+
+# %% [markdown]
+# Our `best_test` recomputes two spreads from scratch for each threshold, which takes about
+# $\lvert P \rvert^2$ steps a column. The library sweeps through the values in order and keeps
+# running sums of $f$ and $f^2$, so that each threshold costs a few operations (exercise 2). A
+# level of the tree then takes time in proportion to $\lvert T \rvert$, and a balanced tree has
+# about $\log_2 \lvert T \rvert$ levels. That is why trees are so quick to learn.
+#
+# ## Zero gain is not a dead end
+#
+# The third stop sounds beyond dispute. Here are four examples that dispute it: the target is 1
+# when exactly one of two switches is on. This is *exclusive or*, XOR.
+
+# %% tags=["erratum-zero-gain"]
+switches, lamp = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0.0, 1, 1, 0])
+print("gains:", [float(gain(column, lamp)) for column in switches.T])
+for name, min_gain in (("with the stop", 1e-9), ("without it", -np.inf)):
+    h = hypothesis(grow(switches, lamp, fit=fit_constant, min_gain=min_gain))
+    print(f"{name}: RMSE {rmse(h, switches, lamp)}")
+
+# %% [markdown]
+# Either test leaves a 0 and a 1 on each side, so both gain nothing, and the lecture's rule stops
+# with an error of 0.5. But after either one, the other is perfect. The algorithm is *greedy*: it
+# judges a test by what it achieves alone, and cannot see what it prepares.
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: XOR before and after a test
+fig, axes = plt.subplots(1, 3, figsize=(8, 2.8), sharey=True)
+for depth, ax in enumerate(axes):
+    ax.scatter(*switches.T, c=[ORANGE if f else BLUE for f in lamp], s=420)
+    for x, f in zip(switches, lamp):
+        ax.text(*x, f"{f:.0f}", color="white", ha="center", va="center", weight="bold")
+    for draw_cut in (ax.axvline, ax.axhline)[:depth]:
+        draw_cut(0.5, color=BLACK, lw=1.5)
+    left_over = spread_after(switches[:, :depth] @ [1, 2][:depth], lamp)
+    ax.set(xlim=(-0.4, 1.4), ylim=(-0.4, 1.4), xticks=[0, 1], yticks=[0, 1], xlabel="first switch")
+    ax.set_title(f"{['no test', 'one test', 'two tests'][depth]}: spread {left_over:g}")
+axes[0].set_ylabel("second switch")
+plt.show()
+
+# %% [markdown]
+# The repair is to make this stop optional: grow on, and afterwards remove what led nowhere. In the
+# library it is `stop_at_zero_gain`, and it is off unless you ask for it.
+#
+# The example carries a second warning. The spread must be the *population* deviation, which
+# divides by $\lvert P \rvert$. The *sample* deviation divides by $\lvert P \rvert - 1$, and is
+# pandas' default. It inflates small sets the most, so that our proof fails and gains turn negative.
+
+# %% tags=["erratum-zero-gain"]
+sample_gain = lamp.std(ddof=1) - lamp[:2].std(ddof=1)
+print(f"gain by the sample deviation: {sample_gain:.2f}")
+hopeful = grown(min_samples_leaf=1, stop_at_zero_gain=False).fit(switches, lamp)
+assert np.allclose(hopeful.predict(switches), lamp)
+
+# %% [markdown]
+# ## Tests for every kind of attribute
+#
+# Nothing in (13.42) needs the attribute to be a number. It needs only the outcomes, so a tree
+# takes mixed tables as they come, provided that we offer each attribute tests that suit it.
+#
+# - A **continuous** attribute gets a threshold. Only the order of its values matters, so there is
+#   nothing to scale, and taking logarithms would change no division of the examples.
+# - An **ordinal** attribute has ordered labels, such as small, medium and large. It gets a
+#   threshold too, between two neighbouring labels.
+# - A **nominal** attribute has labels in no order. We can give each label its own branch, or ask
+#   whether the label *equals* a given one, or whether it is a *member* of a given set.
+#
+# Let us try the three on the motorway fuel economy of 234 cars (`mpg` from R's ggplot2, with data
+# from the US Environmental Protection Agency).
+
+# %%
+cars = load("ggplot2", "mpg")
+kind, economy = cars["class"], cars["hwy"].to_numpy()
+print(f"spread before any test:  {economy.std():.2f}")
+print(f"a branch for each kind:  {gain(kind, economy):.2f}")
+print(f"the best equality test:  {max(gain(kind == v, economy) for v in set(kind)):.2f}")
+print(f"a branch for each row:   {gain(cars.index, economy):.2f}")
+
+# %% [markdown]
+# A branch for each label gains much, but look at the last line. A column of serial numbers would
+# remove *all* the spread, and predict nothing. Tests with many outcomes win for the wrong reason,
+# and they scatter the examples among parts too small for a model. So M5′ keeps to two outcomes.
+#
+# That leaves membership tests, and there are many: $k$ labels can be put into two groups in
+# $2^{k-1} - 1$ ways. The short cut is to sort the labels by their mean target, and treat them as
+# ordinal. That leaves $k - 1$ tests. Here it is 6 instead of 63, so we can compare.
+
+# %%
+from itertools import combinations
+
+by_mean = cars.groupby("class")["hwy"].mean().sort_values().index
+sorted_sets = [set(by_mean[:size]) for size in range(1, 7)]
+all_sets = [set(labels) for size in (1, 2, 3) for labels in combinations(by_mean, size)]
+for sets in (sorted_sets, all_sets):
+    best = max(sets, key=lambda labels: gain(kind.isin(labels), economy))
+    print(f"best of {len(sets)}: {sorted(best)} gains {gain(kind.isin(best), economy):.2f}")
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: labels sorted by their mean target
+fig, ax = plt.subplots(figsize=(7, 3.2))
+for place, label in enumerate(by_mean):
+    values = economy[kind == label]
+    places = place + np.random.default_rng(place).uniform(-0.2, 0.2, len(values))
+    ax.plot(places, values, "o", ms=3, alpha=0.6, color=BLUE if label in best else GREEN)
+    ax.plot([place - 0.3, place + 0.3], [values.mean()] * 2, color=BLACK)
+ax.axvline(len(best) - 0.5, color=RED, ls="--", lw=1.5)
+ax.set_xticks(range(7), by_mean)
+ax.set(ylabel="miles per gallon", title="Sorted by their means, labels can be cut like numbers")
+plt.show()
+assert best in sorted_sets
+
+# %% [markdown]
+# The short cut has found the best of all 63. If we measured variances it always would. With
+# standard deviations it can miss, since a test may also gain by separating calm labels from wild
+# ones that have the same mean (exercise 3).
+#
+# ### Missing values
+#
+# Real tables have gaps, and an example with a gap must still go somewhere. The gain can decide
+# that as well: send all the gaps left, send them all right, and keep the better. Let us erase the
+# time of every third reading after 35 ms.
+
+# %%
+times = np.where((X[:, 0] > 35) & (np.arange(len(X)) % 3 == 0), np.nan, X[:, 0])
+print(f"gaps go left:  {gain((times <= 27.4) | np.isnan(times), y):.2f}")
+print(f"gaps go right: {gain(times <= 27.4, y):.2f}")
+stump = grown(max_depth=1, leaf_model="constant").fit(pd.DataFrame({"times": times}), y)
+print(*stump.rules(), sep="\n")
+assert round(np.nanmean(times)) == 23
+
+# %% [markdown]
+# The gaps have joined the late readings, where they belong. Filling them with the mean time, 23
+# ms, would have put them in the dip. The library also tries the test "is it
+# missing?". If a gap or a new label first appears after training, it takes the branch that most
+# examples took. Inside a leaf's formula, a missing number counts as the column's mean.
+#
+# ## A tree for a real table
+#
+# How strong will concrete be, given its recipe and its age? (The table is `concrete` from R's
+# modeldata: 1,030 laboratory tests collected by Yeh. Ingredients are in kilograms per
+# cubic metre, age in days and strength in megapascals.) We keep to three attributes and two
+# levels, so that the tree fits on the page.
+
+# %%
+concrete = load("modeldata", "concrete")
+recipes, strength = concrete.drop(columns="compressive_strength"), concrete["compressive_strength"]
+small = grown(max_depth=2).fit(recipes[["cement", "water", "age"]], strength.rename("MPa"))
+small.plot()
+plt.show()
+
+# %% [markdown]
+# Read the slopes of `age`. In its first three weeks concrete gains a megapascal or two a day, and
+# after that about a twentieth of one. One linear model would have to give a single answer for both.
+#
+# Each path from the root to a leaf is a conjunction of conditions, so the tree is also a list of
+# *rules*, of which exactly one applies to any example. The lecture remarks that the modelling
+# hypothesis could just as well be learnt as rules in the first place. Those may overlap, and then
+# need a way to settle their disagreements, such as averaging.
+
+# %%
+for rule in small.rules():
+    print(f"{rule.weight:3.0f} examples: {rule.premise}")
+
+# %% [markdown]
+# Finally, with all eight attributes, let us see how deep it pays to grow. We learn from two thirds
+# of the table and test on the rest.
+
+# %%
+from sklearn.model_selection import train_test_split
+
+X_train, X_test, y_train, y_test = train_test_split(
+    recipes, strength, test_size=1 / 3, random_state=0
+)
+
+
+def errors(**settings):
+    model = grown(min_samples_leaf=12, **settings).fit(X_train, y_train)
+    pairs = (X_train, y_train), (X_test, y_test)
+    return [np.sqrt(np.mean((f - model.predict(x)) ** 2)) for x, f in pairs]
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: training and test error against depth
+depths = range(8)
+curves = {
+    leaves: np.array([errors(leaf_model=leaves, max_depth=depth) for depth in depths])
+    for leaves in ("constant", "least_squares")
+}
+fig, axes = plt.subplots(1, 2, figsize=(8.5, 3.3), sharey=True)
+for ax, curve, name in zip(axes, curves.values(), ("Constant leaves", "Linear leaves")):
+    ax.plot(depths, curve[:, 0], "o-", color=GREY, label="training")
+    ax.plot(depths, curve[:, 1], "o-", color=BLUE, label="test")
+    ax.set(xlabel="depth", title=name, ylim=(0, 20))
+axes[0].set_ylabel("RMSE (MPa)")
+axes[0].legend()
+plt.show()
+
+# %%
+tested = pd.DataFrame({leaves: curve[:, 1] for leaves, curve in curves.items()})
+assert tested["least_squares"][1] < tested["constant"].min()
+tested.round(1).T
+
+# %% [markdown]
+# These are the test errors, by depth. With a single test, the model tree is already better than the
+# regression tree ever becomes. But look at the deep model trees. A leaf of a dozen examples has
+# nine weights to fit, and it fits them to the noise: the training error keeps falling while the
+# test error leaves the chart, far above that of guessing the mean. A constant can never be that
+# wrong. Taming this is the business of the next chapter.
+#
+# Choose a model tree when the table mixes kinds of attribute, when different rules hold in
+# different circumstances, and when someone will want to read the answer. It is a poor choice when
+# the hypothesis must be continuous, or when hundreds of attributes each matter a little, as the
+# pixels of an image do: a path of ten tests can consult only ten of them.
+#
+# ## Recap
+#
+# - A modelling hypothesis $h_M$ picks a regional model for each example. In a model tree it is a
+#   decision tree, and the models in its leaves are usually linear.
+# - M5′ grows the tree from the top down. It stops where the spread is small (13.40) or the
+#   examples are few, and otherwise takes the test with the least expected spread (13.41), which is
+#   the one with the greatest gain (13.42).
+# - Gains are never negative if the spread is the population deviation. A gain of zero does not
+#   mean that deeper tests are useless.
+# - Continuous and ordinal attributes get thresholds. Nominal ones get sets of labels, found by
+#   sorting. Missing values go to the side that gains more.
+# - Linear leaves need far fewer tests than constant ones, and overfit far sooner.
+#
+# ## Exercises
+#
+# **1.** The targets are $\{0, 0, 0, 8\}$, in the order of the one attribute. Work out by hand the
+# gain of each of the three thresholds, and check with `gain`.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 1
+# The mean is 2, so the spread is sqrt((3 * 4 + 36) / 4) = sqrt(12). The left part never varies.
+# The right parts {0, 0, 8}, {0, 8} and {8} have spreads 8 sqrt(2) / 3, 4 and 0.
+by_hand = np.sqrt(12) - np.array([3 / 4 * 8 * np.sqrt(2) / 3, 2 / 4 * 4, 0])
+found = [gain(np.arange(4) < size, np.array([0, 0, 0, 8])) for size in (1, 2, 3)]
+assert np.allclose(found, by_hand)
+
+# %% [markdown]
+# **2.** The variance of a set is its mean square less the square of its mean. Use that and
+# `np.cumsum` to compute, with no loop, the gains of all the cuts of a list of targets into its
+# first $k$ and the rest. Check against `gain` on the crash.
+
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 2
+def weighted_spreads(y):
+    # For each k, k times the spread of the first k targets.
+    k = np.arange(1, len(y))
+    return np.sqrt(np.maximum(k * np.cumsum(y**2)[:-1] - np.cumsum(y)[:-1] ** 2, 0))
+
+
+swept = y.std() - (weighted_spreads(y) + weighted_spreads(y[::-1])[::-1]) / len(y)
+assert np.allclose(swept, [gain(np.arange(len(y)) < k, y) for k in range(1, len(y))])
+
+# %% [markdown]
+# **3.** Invent three labels, with two examples each, for which sorting by the mean misses the
+# membership test with the greatest gain.
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 3
+# Give the label with the middle mean a huge spread. Setting it apart leaves a calm group, but
+# sorting only ever offers to set apart the first label or the last.
+labels, targets = np.array(list("aabbcc")), np.array([-1, -1, -50, 50, 1, 1])
+assert gain(labels == "b", targets) > 2 * max(gain(labels == v, targets) for v in "ac")
+
+# %% [markdown]
+# **4.** Take $f(x) = x$ at 256 evenly spaced points. How many constant leaves does `grow` make with
+# $\theta_\sigma$ at 7% of the whole spread? How many linear leaves does it make, and how many does
+# the target need?
+
+# %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
+# Solution 4
+# Each cut is central and about halves the spread. 1/8 is more than 7% and 1/16 is less, so there
+# are 16 leaves. The tests never look at the models, so there are 16 lines too, where one would do.
+ramp = np.arange(256.0)[:, None]
+for fit in (fit_constant, fit_line):
+    tree = grow(ramp, ramp[:, 0], theta=0.07 * ramp.std(), fit=fit)
+    assert len({model_for(tree, x) for x in ramp}) == 16
+
+# %% [markdown]
+# Next: [11. Pruning and ensembles](11_pruning_and_ensembles.ipynb)
