@@ -20,8 +20,8 @@ CONTENTS = {
     "Constructive induction": ["notebooks/1[2-5]_*"],
     "In practice": ["notebooks/16_*"],
     "Appendices": ["notebooks/[A-Z]_*"],
-    "The library": ["docs/*", "CHANGELOG*"],
-    "API reference": [f"docs/api/{name}" for name in [*FAMILIES, "book"]],
+    "The library": ["docs/installing", "docs/tables", "docs/*", "CHANGELOG"],
+    "API reference": [f"docs/api/{name}" for name in ["tables", *FAMILIES, "book"]],
 }
 _reading = {"notebook": False}
 
