@@ -1,5 +1,4 @@
 import pickle
-import re
 
 import numpy as np
 import pandas as pd
@@ -8,6 +7,7 @@ from scipy import sparse
 
 from approx_lib import LeastSquaresRegressor
 from approx_lib.book.data import load
+from benchmarks.accuracy.least_squares import correct_digits
 
 NIST_DIGITS = {
     "Norris": 12, "Pontius": 11, "Longley": 10, "Filip": 7, "Wampler1": 9, "Wampler2": 12,
@@ -27,15 +27,7 @@ def weights_of(model):
 
 @pytest.mark.parametrize("problem", NIST_DIGITS)
 def test_certified_digits(reference_data, problem):
-    text = (reference_data / "nist" / f"{problem}.dat").read_text()
-    certified = np.array(re.findall(r"^\s+B\d+\s+(\S+)", text, re.MULTILINE), dtype=float)
-    data, intercept = np.loadtxt(text.splitlines()[60:]), not problem.startswith("NoInt")
-    X = data[:, 1:]
-    if X.shape[1] < len(certified) - intercept:
-        X = X ** np.arange(1, len(certified))
-    model = LeastSquaresRegressor(fit_intercept=intercept).fit(X, data[:, 0])
-    found = np.append([model.intercept_] * intercept, model.coef_)
-    np.testing.assert_allclose(found, certified, rtol=10.0 ** -NIST_DIGITS[problem])
+    assert correct_digits(LeastSquaresRegressor, reference_data, problem) >= NIST_DIGITS[problem]
 
 
 @pytest.mark.parametrize("intercept", [True, False])
