@@ -656,11 +656,12 @@ assert model.attributes_ == (checklist,) and list(history["improved"]) == [True,
 assert 24 <= history["score"][0] - history["score"][1] < 100
 
 # %% [markdown]
-# On the left is `history_`: one count saves dozens of bits, and the next two rounds find nothing
-# better. The search has written a checklist, and the tree only asks how many boxes are ticked. Many
-# weak signs that add up are just what a tree is worst at, since it can consult only a few on the
-# way to any leaf. The count consults them all. `transform`, used for the right-hand panel, is the
-# projection: it gives the chosen attributes to any other learner.
+# On the left is `history_`: one count saves dozens of bits, and neither of the next two rounds
+# gains the two bits that the library demands of a longer definition. The search has written a
+# checklist, and the tree only asks how many boxes are ticked. Many weak signs that add up are just
+# what a tree is worst at, since it can consult only a few on the way to any leaf. The count
+# consults them all. `transform`, used for the right-hand panel, is the projection: it gives the
+# chosen attributes to any other learner.
 #
 # A search this eager must also be able to find nothing. Shuffle the classes, and no definition
 # saves as many bits as it costs.
