@@ -20,11 +20,11 @@
 #
 # In the 1920s somebody made that measurement fifty times, at speeds from 4 to 25 mph, but never
 # at 21. (The table is R's `cars`, from M. Ezekiel, *Methods of Correlation Analysis*, 1930.) We
-# could lay a ruler across the picture below and read off an answer. This chapter teaches a
-# computer to move the ruler, by a rule so general that it also fits curves, tables of a million
-# weights, and neural networks.
+# could lay a ruler across the picture below and read off an answer. This chapter teaches a computer
+# to move the ruler, by a rule so general that it also fits curves, tables of a million weights, and
+# neural networks.
 #
-# **You need:** NumPy arrays, partial derivatives and the chain rule.
+# **You need:** NumPy arrays, derivatives and the chain rule.
 # **You will derive:** equations (13.1) to (13.9).
 
 # %%
@@ -69,6 +69,7 @@ plt.show()
 Phi = np.column_stack([(speed - 15) / 10, np.ones(len(speed))])
 Phi[:3]
 
+
 # %% [markdown]
 # A *parametric* method fixes the form of the hypothesis in advance and leaves a few numbers free.
 # The form is the *mapping function* $F$, and the free numbers are the *weights* $w$:
@@ -99,6 +100,7 @@ def curve(Phi, w):
 assert line(np.array([[0.5, 1.0]]), [30, 40]) == 55
 assert line(np.array([[0.0, 1.0]]), [30, 40]) == curve(np.array([[0.0, 1.0]]), [0.9, 40]) == 40
 
+
 # %% [markdown]
 # ## Measuring error
 #
@@ -111,9 +113,9 @@ assert line(np.array([[0.0, 1.0]]), [30, 40]) == curve(np.array([[0.0, 1.0]]), [
 # $$
 #
 # This is the *error function*. (The lecture writes $\varepsilon^f_T(h_w)$, as a reminder that it
-# depends on the target and the training set too.) Absolute values would also stop the
-# cancelling, but a square has a derivative everywhere, and derivatives are about to do all our
-# work. The $\frac{1}{2}$ is there to cancel the 2 that differentiation will bring down.
+# depends on the target and the training set too.) Absolute values would also stop the cancelling,
+# but a square has a derivative everywhere, and derivatives are about to do all our work. The
+# $\frac{1}{2}$ is there to cancel the 2 that differentiation will bring down.
 
 
 # %%
@@ -130,10 +132,12 @@ def error(F, w, Phi, y):
 tiny_Phi, tiny_y, tiny_w = np.array([[1.0, 1], [2, 1]]), np.array([3.0, 5]), np.array([1.0, 0])
 assert error(line, tiny_w, tiny_Phi, tiny_y) == 6.5
 
+
 # %% [markdown]
-# For reporting, people prefer the *root mean squared error*, $\text{RMSE} = \sqrt{2 \varepsilon /
-# \lvert T \rvert}$, where $\lvert T \rvert$ is the number of examples. It is in the units of the
-# target, and it rises and falls with $\varepsilon$, so the same weights minimise both.
+# For reporting, people prefer the *root mean squared error*,
+# $\text{RMSE} = \sqrt{2 \varepsilon / \lvert T \rvert}$, where $\lvert T \rvert$ is the number of
+# examples. It is in the units of the target, and it rises and falls with $\varepsilon$, so the same
+# weights minimise both.
 
 
 # %%
@@ -142,8 +146,8 @@ def rmse(F, w):
 
 
 # %% [markdown]
-# Now be the learner yourself. On the left are the line and its misses. On the right, every point
-# of the plane is a weight vector, and the contours join those of equal error: this is the *error
+# Now be the learner yourself. On the left are the line and its misses. On the right, every point of
+# the plane is a weight vector, and the contours join those of equal error: this is the *error
 # surface*, seen from above. Before you move the sliders, guess: can any line bring the RMSE below
 # 10 feet?
 
@@ -176,45 +180,51 @@ def draw_line(w0, w1):
 explore(draw_line, w0=(range(0, 75, 5), 10), w1=(range(0, 85, 5), 60))
 
 # %% [markdown]
-# None can. The surface is a bowl whose floor lies at about 15 feet, because cars at the same speed
-# stopped at different distances, and no function of speed alone can tell them apart.
+# None can. The surface is a bowl whose floor lies at about 15 feet. Most of that is no fault of the
+# line: cars at the same speed stopped at different distances, and no function of speed alone can
+# tell them apart.
 #
 # ### Squared error is not relative error
 #
-# The lecture remarks that minimising (13.2) also minimises the *relative* error, $\lvert f - h
-# \rvert / \lvert f \rvert$. That is too generous. Take two examples with targets 1 and 100, and
-# hypotheses that are just a constant.
+# The lecture remarks that minimising (13.2) also minimises the *relative* error,
+# $\lvert f - h \rvert / \lvert f \rvert$. That is too generous. Take two examples with targets 1
+# and 100, and hypotheses that are just a constant. We try every constant from 1 to 100, in halves,
+# under both scores.
 
 # %% tags=["erratum-relative-error"]
 targets, constants = np.array([1.0, 100.0]), np.arange(1, 100.5, 0.5)
 misses = targets - constants[:, None]
 squared, relative = 0.5 * (misses**2).sum(axis=1), np.abs(misses / targets).mean(axis=1)
 for name, best in [("squared", squared.argmin()), ("relative", relative.argmin())]:
-    print(f"least {name} error at {constants[best]}: mean relative error {relative[best]:.3f}")
+    print(f"least {name} error at {constants[best]}: mean relative error {relative[best]:.3g}")
+
 
 # %% [markdown]
-# The two scores disagree about as much as they could. Squared error cares about large misses, and
-# large misses tend to come with large targets. If being 10% off matters equally at every scale,
-# learn the logarithm of the target, or weight the examples as in exercise 3.
+# The constant with the least squared error is off, on average, by 25 times the target. The constant
+# 1 is off by half of it. Squared error cares about large misses, and large misses tend to come with
+# large targets. If being 10% off matters equally at every scale, learn the logarithm of the target,
+# or change the error function as in exercise 3.
 #
 # ## Going downhill
 #
-# With two weights we could try them all, as the picture did. With twenty weights and only ten
-# values for each, that would be $10^{20}$ tries. We need to find the bottom of the bowl while
-# seeing nothing but the ground under our feet.
+# With two weights we could try every pair on a grid, as the picture did. With twenty weights and
+# only ten values for each, that would be $10^{20}$ tries. We need to find the bottom of the bowl
+# while seeing nothing but the ground under our feet.
 #
-# What we can feel there is the slope. The *gradient* $\nabla_w \varepsilon$ is the vector of the
-# partial derivatives $\partial \varepsilon / \partial w_i$. If we change the weights by a small
-# vector $\Delta_w$, each weight contributes its own change times its own slope:
+# What we can feel there is the slope. The *partial derivative*
+# $\partial \varepsilon / \partial w_i$ is the slope along one weight: the ordinary derivative with
+# respect to $w_i$, with the other weights held still. The *gradient* $\nabla_w \varepsilon$ is the
+# vector of all these slopes. If we change the weights by a small vector $\Delta_w$, each weight
+# contributes its own change times its own slope:
 #
 # $$
 # \varepsilon(w + \Delta_w) \approx \varepsilon(w)
 #   + \sum_i \frac{\partial \varepsilon}{\partial w_i} \Delta_{w_i}
 # $$
 #
-# We want that sum to be negative. It is enough to give each $\Delta_{w_i}$ the opposite sign to
-# its slope, and the simplest way is to make it a negative multiple of the slope. That is
-# *gradient descent*: repeat $w := w + \Delta_w$ with
+# We want that sum to be negative. It is enough to give each $\Delta_{w_i}$ the opposite sign to its
+# slope, and the simplest way is to make it a negative multiple of the slope. That is *gradient
+# descent*: repeat $w := w + \Delta_w$ with
 #
 # $$
 # \Delta_w = -\beta \, \nabla_w \varepsilon(w) \qquad (13.3)
@@ -237,7 +247,7 @@ for name, best in [("squared", squared.argmin()), ("relative", relative.argmin()
 
 # %%
 def slopes_by_nudging(function, w, nudge=1e-5):
-    nudges = nudge * np.eye(len(w))
+    nudges = nudge * np.eye(len(w))  # each row moves one weight
     return np.array([function(w + d) - function(w - d) for d in nudges]) / (2 * nudge)
 
 
@@ -263,10 +273,10 @@ print(f"the error fell by {fall:.1f}; the slopes promised {promised:.1f}")
 # Nudging costs two passes over the data for every weight. Calculus gives all the slopes in one.
 #
 # The derivative of a sum is the sum of the derivatives, so look at one term of (13.2). It is
-# $\frac{1}{2} u^2$ with $u = f(x) - h_w(x)$. By the chain rule its derivative is $u \cdot \partial
-# u / \partial w_i$; there goes the $\frac{1}{2}$. The target $f(x)$ is a measurement and does not
-# depend on our weights, which leaves $\partial u / \partial w_i = -\partial h_w(x) / \partial w_i$.
-# Adding the terms up again:
+# $\frac{1}{2} u^2$ with $u = f(x) - h_w(x)$. By the chain rule its derivative is
+# $u \cdot \partial u / \partial w_i$; there goes the $\frac{1}{2}$. The target $f(x)$ is a
+# measurement and does not depend on our weights, which leaves
+# $\partial u / \partial w_i = -\partial h_w(x) / \partial w_i$. Adding the terms up again:
 #
 # $$
 # \frac{\partial \varepsilon(w)}{\partial w_i}
@@ -274,7 +284,8 @@ print(f"the error fell by {fall:.1f}; the slopes promised {promised:.1f}")
 #   \qquad (13.5)
 # $$
 #
-# SymPy can confirm this for a hypothesis that it knows nothing about:
+# SymPy, which does algebra with symbols, can confirm this for two examples and a hypothesis that it
+# knows nothing about:
 
 # %% tags=["check-13.5"]
 import sympy
@@ -284,6 +295,7 @@ examples = [(f_1, sympy.Function("h_1")(w_i)), (f_2, sympy.Function("h_2")(w_i))
 epsilon = sum((f - h) ** 2 / 2 for f, h in examples)
 claimed = sum((f - h) * -h.diff(w_i) for f, h in examples)
 assert sympy.expand(epsilon.diff(w_i) - claimed) == 0
+
 
 # %% [markdown]
 # Substitute (13.5) into (13.4). The two minus signs cancel, and $\beta$ moves inside the sum:
@@ -326,9 +338,9 @@ def batch_change(F, grad_F, w, Phi, y, beta):
 
 # %% [markdown]
 # The product `@` does the summing over examples. On the tiny set the errors were 2 and 3, and the
-# gradients are $(1, 1)$ and $(2, 1)$. With $\beta = 0.1$, (13.6) gives $\Delta_{w_0} = 0.1 (2 \cdot
-# 1 + 3 \cdot 2) = 0.8$ and $\Delta_{w_1} = 0.1 (2 + 3) = 0.5$. For the curve we check against
-# nudging, which shares no algebra with our derivation.
+# gradients are $(1, 1)$ and $(2, 1)$. With $\beta = 0.1$, (13.6) gives
+# $\Delta_{w_0} = 0.1 (2 \cdot 1 + 3 \cdot 2) = 0.8$ and $\Delta_{w_1} = 0.1 (2 + 3) = 0.5$. For the
+# curve we check against nudging, which shares no algebra with our derivation.
 
 # %% tags=["check-13.6", "check-13.7"]
 assert np.allclose(batch_change(line, line_gradient, tiny_w, tiny_Phi, tiny_y, 0.1), [0.8, 0.5])
@@ -336,6 +348,7 @@ assert np.allclose(batch_change(line, line_gradient, tiny_w, tiny_Phi, tiny_y, 0
 w = np.array([0.7, 35.0])
 nudged = slopes_by_nudging(lambda w: error(curve, w, Phi, y), w)
 assert np.allclose(batch_change(curve, curve_gradient, w, Phi, y, 0.1), -0.1 * nudged)
+
 
 # %% [markdown]
 # ## Learning in cycles
@@ -359,6 +372,7 @@ at_21 = line(np.array([[0.6, 1.0]]), w_line)[0]
 assert np.allclose(w_line, np.polyfit(Phi[:, 0], y, 1))
 print(f"weights {w_line.round(1)}, RMSE {rmse(line, w_line):.1f} ft; at 21 mph: {at_21:.0f} ft")
 
+
 # %% [markdown]
 # There is our answer, 65 feet, and NumPy's own line-fitting routine agrees on the weights.
 #
@@ -374,7 +388,7 @@ def draw_descent(beta):
     draw_surface(left)
     left.plot(*path.T, "o-", color=BLUE, lw=1)
     left.plot(*w_line, "*", color=RED, ms=13)
-    left.set_title(f"The path with β = {beta:g}")
+    left.set(aspect="equal", title=f"The path with β = {beta:g}")
     right.plot([rmse(line, w) for w in path], "o-", color=BLUE)
     right.axhline(rmse(line, w_line), color=RED, ls=":", label="the best line")
     right.set(xlabel="cycle", ylabel="RMSE (ft)", ylim=(0, 80), xticks=range(0, 21, 5))
@@ -385,11 +399,13 @@ def draw_descent(beta):
 
 explore(draw_descent, beta=([0.001, 0.003, 0.01, 0.02, 0.03, 0.036, 0.04, 0.042], 0.01))
 
+
 # %% [markdown]
-# The path leaves each contour at a right angle, which is the steepest way down but not the way to
-# the star. A small step crawls. At 0.03 the weights jump across the valley on every cycle and
-# still get there; at 0.04 each jump lands no lower than the last. The $\approx$ has stopped being
-# true, and chapter 2 finds the exact step at which that happens.
+# Each step sets off at a right angle to the contour, which is the steepest way down but not the way
+# to the star, the best line. A small step crawls. At 0.03 the weights jump across the valley on
+# every cycle and still get there. At 0.04 they bounce from wall to wall and never come down, and
+# beyond that they fly out of the picture. The $\approx$ has stopped being true, and chapter 2 finds
+# the exact step at which learning fails.
 #
 # Gradient descent with a small enough step stops where the ground is level. On this bowl that is
 # the lowest point of all. On a bumpier surface it may be only a *local minimum*, lower than its
@@ -414,7 +430,7 @@ explore(draw_descent, beta=([0.001, 0.003, 0.01, 0.02, 0.03, 0.036, 0.04, 0.042]
 
 # %%
 def example_change(F, grad_F, w, phi, f, beta):
-    row = phi[None, :]
+    row = phi[None, :]  # our mappings expect a matrix, so make one with a single row
     return beta * (f - F(row, w)[0]) * grad_F(row, w)[0]
 
 
@@ -429,10 +445,11 @@ assert np.allclose(parts, [[0.2, 0.2], [0.6, 0.3]])
 parts = [example_change(curve, curve_gradient, w, *pair, 0.1) for pair in zip(Phi, y)]
 assert np.allclose(sum(parts), batch_change(curve, curve_gradient, w, Phi, y, 0.1))
 
+
 # %% [markdown]
-# *Incremental* learning (also called *stochastic gradient descent*) applies each term as soon as
-# it is known: $w := w + \Delta_w(x)$. That is not quite the same as batch learning, because the
-# second example now meets weights that the first has already changed.
+# *Incremental* learning (also called *stochastic gradient descent*) applies each term as soon as it
+# is known: $w := w + \Delta_w(x)$. That is not quite the same as batch learning, because the second
+# example now meets weights that the first has already changed.
 
 
 # %%
@@ -474,10 +491,11 @@ plt.show()
 #
 # ## When the label is an error
 #
-# So far each example came with its target value. Sometimes we are told only how wrong we were: a
-# controller sees how far the arm missed, not the command that would have been right. The example
-# is then the pair $\langle x, f(x) - h(x) \rangle$. This suits (13.9), which never uses $f(x)$
-# except inside that difference.
+# What we are told about a training example is its *label*, and so far that has been the target
+# value. Sometimes we are told only how wrong we were: a controller sees how far the arm missed, not
+# the command that would have been right. A labelled example is then the pair
+# $\langle x, f(x) - h(x) \rangle$. This suits (13.9), which never uses $f(x)$ except inside that
+# difference.
 #
 # ### Error labels go stale
 #
@@ -506,15 +524,18 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# The lecture allows a fixed training set labelled with errors, and that is sound for one batch
-# step only. After any update the errors must be measured again, or else turned into values on
-# arrival by adding the current prediction: $f(x) = h(x) + \text{label}$. The library's linear
-# learners do the latter in `partial_fit_errors`.
+# The stored label says "too low by 1" for ever, and the weight sails past the target. The lecture
+# allows a fixed training set labelled with errors, and that is sound for one batch step only. After
+# any update the errors must be measured again, or else turned into values on arrival by adding the
+# current prediction: $f(x) = h(x) + \text{label}$. The library's linear learners do the latter in
+# `partial_fit_errors`.
 #
 # ## The same rule in the library
 #
-# `ParametricRegressor` is this chapter as an estimator. By default it chooses and adapts the step
-# for you. The settings below switch all of that off, and then it must match our own loops.
+# `ParametricRegressor` is this chapter behind `fit` and `predict`. By default it looks after
+# several things for you: it chooses the step, evens out the scales of the weights, averages the
+# examples' changes, shuffles the examples, and stops when the error stands still. Chapter 2 gives
+# the reasons. The settings in `plain` switch all of that off, and then it must match our own loops.
 
 # %%
 from approx_lib import ParametricRegressor
@@ -525,12 +546,14 @@ for mode, learn in [("batch", learn_batch), ("incremental", learn_incrementally)
     ours = learn(curve, curve_gradient, [0.5, 30], Phi, y, beta=1e-5, cycles=30)[-1]
     assert np.allclose(model.weights_, ours, rtol=1e-10)
 
+
 # %% [markdown]
 # ## Back to the cars
 #
 # Our line has a flaw: it says that a car doing 4 mph stops in less than no distance. A better
-# mapping would pass through the origin and bend upwards, as a power does: $h = w_0 v^{w_1}$ at
-# speed $v$. We hand over the mapping alone, and the library finds its gradient by nudging.
+# mapping would pass through the origin and bend upwards, as a power does: $h = w_0 (v / 15)^{w_1}$
+# at speed $v$, so that $w_0$ is the distance at 15 mph. We hand over the mapping alone, and the
+# library finds its gradient by nudging.
 
 
 # %%
@@ -539,7 +562,7 @@ def power_law(X, w):
 
 
 power = ParametricRegressor(power_law, initial_weights=[1, 1]).fit(cars[["speed"]], y)
-power_rmse = np.sqrt(np.mean((y - power.predict(cars)) ** 2))
+power_rmse = np.sqrt(np.mean((y - power.predict(cars[["speed"]])) ** 2))
 print(f"distance = {power.weights_[0]:.1f} (speed / 15) ^ {power.weights_[1]:.2f}")
 print(f"RMSE {power_rmse:.1f} ft; at 21 mph: {power.predict([[21]])[0]:.0f} ft")
 print(f"at 4 mph: {power.predict([[4]])[0]:.1f} ft, and by the line {line(Phi, w_line)[0]:.1f} ft")
@@ -556,19 +579,21 @@ ax.set_title("Two mappings agree where there are examples, and part where there 
 ax.legend()
 plt.show()
 
+
 # %% [markdown]
 # The two hypotheses fit almost equally well, and agree at 21 mph to within a foot or two. Outside
-# the shaded range only the choice of $F$ speaks.
+# the shaded range there are no examples to correct them, and the prediction depends on which $F$ we
+# chose.
 #
 # That the power law can be read as a formula is a bonus. Function approximation asks first for
 # *accuracy*, and will accept a thousand weights that mean nothing to a person. *Equation
 # discovery*, a neighbouring field, puts the readable formula first and gives up some accuracy for
 # it.
 #
-# **Choose the generalised delta rule** when you know the form of the relation and can
-# differentiate it, or when examples arrive one by one. **Do not** when the mapping is linear in its
-# weights and the data are all at hand: chapter 4 solves that case in one step. And if you have no
-# idea of the form, chapters 5 to 11 offer methods that need none.
+# **Choose the generalised delta rule** when you know the form of the relation and can differentiate
+# it, or when examples arrive one by one. **Do not** when the mapping is linear in its weights and
+# the data are all at hand: chapter 4 solves that case in one step. And if you have no idea of the
+# form, chapters 5 to 11 offer methods that need none.
 #
 # ## Recap
 #
@@ -602,6 +627,7 @@ for first in (-100.0, 0.0, 7.0):
     change = batch_change(constant, constant_gradient, [first], Phi, y, 1 / len(y))
     assert np.isclose(first + change[0], y.mean())
 
+
 # %% [markdown]
 # **2.** How far apart are one batch cycle and one incremental cycle? Run one of each for the line,
 # from `start`, with $\beta = 10^{-4}$ and again with $\beta = 10^{-5}$, and measure the distance
@@ -620,9 +646,10 @@ def gap(beta):
 assert np.isclose(gap(1e-4) / gap(1e-5), 100, rtol=0.01)
 
 # %% [markdown]
-# **3.** To care about relative error, minimise $\sum_x \frac{1}{2} \big((f(x) - h_w(x)) /
-# f(x)\big)^2$. Repeat the steps from (13.5) to (13.7) for this error function. Check your rule for
-# the line at $w = (30, 40)$ against `slopes_by_nudging`.
+# **3.** To care about relative error, minimise
+# $\sum_x \frac{1}{2} \big((f(x) - h_w(x)) / f(x)\big)^2$. Repeat the steps from (13.5) to (13.7)
+# for this error function. Check your rule for the line at $w = (30, 40)$ against
+# `slopes_by_nudging`.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
@@ -641,7 +668,7 @@ assert np.allclose(change, -0.1 * nudged)
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
 # With a large step the weights remember mostly the last few examples. Those are the fastest cars,
-# which lie above the best line, so the final line is too high.
+# which on average lie above the best line, so the final line is too high.
 w_sorted = learn_incrementally(line, line_gradient, start, Phi, y, 0.2, 20)[-1]
 assert np.mean((y - line(Phi, w_line))[-5:]) > 0
 assert np.mean(line(Phi, w_sorted) - y) > 3
