@@ -16,9 +16,10 @@
 # %% [markdown]
 # # 2. The linear approximator
 #
-# How many miles will a car go on a gallon? We have 392 models from 1970 to 1982, with their weight,
+# How many miles will a car go on a gallon? We have 392 models from 1970 to 1982, with their mass,
 # power and year. (The table is `Auto` from R's ISLR package, which took it from Carnegie Mellon's
-# StatLib.) Heavy cars are plainly thirstier, and a straight line looks like a fair first try.
+# StatLib.) Heavy cars are plainly thirstier, and a straight line looks like a fair first try. (The
+# table calls the mass `weight`. We keep that word for $w$.)
 #
 # **You need:** the generalised delta rule of [chapter 1](01_gradient_descent.ipynb), and the dot
 # product. Eigenvalues appear once, and are explained.
@@ -39,7 +40,7 @@ X, y = auto[["weight", "horsepower", "year"]], auto["mpg"].to_numpy()
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: fuel economy against three features
 fig, axes = plt.subplots(1, 3, figsize=(8.5, 3), sharey=True)
-for ax, name, label in zip(axes, X, ["weight (lb)", "horsepower", "year (19xx)"]):
+for ax, name, label in zip(axes, X, ["mass (lb)", "horsepower", "year (19xx)"]):
     ax.plot(X[name], y, "o", color=GREY, ms=3, alpha=0.6)
     ax.set_xlabel(label)
 axes[0].set_ylabel("miles per gallon")
@@ -47,8 +48,9 @@ fig.suptitle("Three trends, on three very different scales", fontsize=11)
 plt.show()
 
 # %% [markdown]
-# Let us do just what chapter 1 taught, with the lecture's smallest suggested step, 0.01, and look
-# at the error on the first few cars.
+# Let us do just what chapter 1 taught. We extend its line to four weights, one for each column and
+# one for the constant feature, and learn incrementally with the lecture's smallest suggested step,
+# 0.01. Here is the error on each of the first five cars.
 
 # %%
 w = np.zeros(4)
@@ -57,9 +59,10 @@ for features, f in zip(X.to_numpy()[:5], y):
     print(f"error {f - w @ phi:9.1e}")
     w += 0.01 * (f - w @ phi) * phi
 
+
 # %% [markdown]
-# Every update makes things about a hundred thousand times worse. Nothing is wrong with the code.
-# By the end of the chapter you will be able to predict that number, and to prevent it.
+# Every update makes things about a hundred thousand times worse. Nothing is wrong with the code. By
+# the end of the chapter you will be able to predict that number, and to prevent it.
 #
 # ## A weighted sum of features
 #
@@ -125,6 +128,7 @@ h = weights.dot(features)
 assert h.diff(weights[1]) == features[1]
 assert sympy.Matrix([h.diff(w_i) for w_i in weights]) == features
 
+
 # %% [markdown]
 # Put (13.13) in place of the gradient in the batch rule (13.7):
 #
@@ -139,8 +143,8 @@ assert sympy.Matrix([h.diff(w_i) for w_i in weights]) == features
 # $$
 #
 # This is the *delta rule*, also known as the *LMS* (least mean squares) or *Widrow–Hoff* rule.
-# Drawn as a diagram, with the features as inputs wired through weights to one adding unit, the
-# same learner is called a *simple perceptron*: the smallest neural network there is.
+# Drawn as a diagram, with the features as inputs wired through weights to one adding unit, the same
+# learner is called a *simple perceptron*: the smallest neural network there is.
 
 
 # %%
@@ -174,8 +178,8 @@ assert np.allclose(batch_change(w, tiny_Phi, tiny_y, 0.1), [0.8, 0.5])
 # $$
 #
 # In this form two facts are easy to see. A weight whose feature is zero does not change, which
-# chapter 6 turns into great speed. And a weight whose feature is 3,504, like the first car's
-# pounds, changes 3,504 times as much as the intercept does, which is a clue to our explosion.
+# chapter 6 turns into great speed. And a weight whose feature is 3,504, like the first car's mass
+# in pounds, changes 3,504 times as much as the intercept does, which is a clue to our explosion.
 
 # %% tags=["check-13.16", "check-13.17"]
 errors = tiny_y - predict(w, tiny_Phi)
@@ -184,8 +188,11 @@ for i in range(2):
     assert np.isclose(terms[0], lms_change(w, tiny_Phi[0], tiny_y[0], 0.1)[i])
     assert np.isclose(sum(terms), batch_change(w, tiny_Phi, tiny_y, 0.1)[i])
 
+
 # %% [markdown]
-# Here are the two loops, starting from zero weights. Each returns the weights after every cycle.
+# Here are the two loops, starting from zero weights. Each returns a *path*, with a row of weights
+# for every cycle. The incremental loop takes a list of step sizes and a rule for the change,
+# because we shall vary both. `rmse` scores one weight vector, or every row of a path at once.
 
 
 # %%
@@ -217,8 +224,10 @@ def rmse(path, Phi, y):
 #
 # For a linear hypothesis, gradient descent cannot be caught in a local minimum. Suppose that the
 # gradient is zero at $w^*$. By (13.14) this says $\sum_x e(x) \phi(x) = 0$, where $e(x)$ is the
-# error at $w^*$. Now move to any other weights, $w^* + d$. Every error becomes $e(x) - d^\top
-# \phi(x)$, and squaring gives
+# error at $w^*$. Now move to any other weights, $w^* + d$. Every prediction grows by
+# $d^\top \phi(x)$, so every error becomes $e(x) - d^\top \phi(x)$. Half of its square is
+# $\frac{1}{2} e^2 - e \, d^\top \phi + \frac{1}{2} (d^\top \phi)^2$, and summing over the examples
+# gives
 #
 # $$
 # \varepsilon(w^* + d) = \varepsilon(w^*) - d^\top \sum_{x \in T} e(x) \phi(x)
@@ -226,7 +235,7 @@ def rmse(path, Phi, y):
 # $$
 #
 # The middle term is zero and the last cannot be negative. So no weights anywhere do better than
-# $w^*$: level ground is the global minimum.
+# $w^*$: level ground is the lowest ground of all, the *global minimum*.
 #
 # ## How large a step is safe?
 #
@@ -243,22 +252,30 @@ for beta in (0.005, 0.01):
     print(f"β = {beta}: RMSE after 20 cycles {rmse(w, line_Phi, line_y):,.2f}")
 
 # %% [markdown]
-# Somewhere between 0.005 and 0.01 there is a cliff. To find it, write the batch rule with the
-# matrix $\Phi$, whose rows are the feature vectors, and the column $y$ of targets:
-# $\Delta_w = \beta \, \Phi^\top (y - \Phi w)$. At the best weights $w^*$ the change is zero, so
-# $\Phi^\top y = \Phi^\top \Phi w^*$, and therefore $\Delta_w = -\beta \, \Phi^\top \Phi \, (w -
-# w^*)$. Call the distance still to go $d = w - w^*$. One cycle does this to it:
+# Somewhere between 0.005 and 0.01 there is a cliff. To find it, we write the batch rule with the
+# matrix $\Phi$, whose rows are the feature vectors, and the column $y$ of targets. The errors are
+# then the column $y - \Phi w$. The transpose $\Phi^\top$ has the feature vectors as its columns, so
+# multiplying it by the errors adds up *error × features* over the examples, and (13.14) is
+#
+# $$
+# \Delta_w = \beta \, \Phi^\top (y - \Phi w)
+# $$
+#
+# At the best weights $w^*$ the change is zero, so $\Phi^\top y = \Phi^\top \Phi w^*$. Substituting
+# that, $\Delta_w = -\beta \, \Phi^\top \Phi \, (w - w^*)$. Let $d = w - w^*$ be the vector by which
+# the weights are still off. A cycle adds $\Delta_w$ to $w$, and so to $d$:
 #
 # $$
 # d := d - \beta \, \Phi^\top \Phi \, d
 # $$
 #
-# A symmetric matrix such as $\Phi^\top \Phi$ has a set of perpendicular directions, its
-# *eigenvectors*, along each of which it simply multiplies by a number $\lambda$, the *eigenvalue*.
-# They are the axes of the oval contours that we saw in chapter 1, and $\lambda$ is how sharply the
-# bowl curves along that axis. So along each axis, a cycle multiplies the distance by
-# $1 - \beta \lambda$. The distance shrinks if that factor lies between −1 and 1, and the steepest
-# axis is the first to fail:
+# The matrix $\Phi^\top \Phi$ is *symmetric*: it equals its own transpose. We borrow one fact from
+# linear algebra. Such a matrix has a set of perpendicular directions, its *eigenvectors*, along
+# each of which it simply multiplies by a number $\lambda$, the *eigenvalue*. They are the axes of
+# the oval contours that we saw in chapter 1, and $\lambda$ is how sharply the bowl curves along
+# that axis. So a cycle multiplies the part of $d$ that lies along an axis by $1 - \beta \lambda$.
+# That part shrinks if the factor lies between −1 and 1, which means $0 < \beta \lambda < 2$. The
+# steepest axis, with the largest eigenvalue, is the first to fail:
 #
 # $$
 # \beta < \frac{2}{\lambda_{\max}}
@@ -275,12 +292,11 @@ print(f"the limit is {limit:.5f}")
 # diverges. Before you move the slider, guess where the *fastest* step is: at half of the limit, or
 # nearly on the edge?
 
-
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the cliff
-betas = np.linspace(0.0002, 0.0095, 187)
-after_40 = [rmse(learn_batch(line_Phi, line_y, b, 40)[-1], line_Phi, line_y) for b in betas]
-assert 0.85 < betas[np.argmin(after_40)] / limit < 0.97
+tried = np.linspace(0.0002, 0.0095, 187)
+after_40 = [rmse(learn_batch(line_Phi, line_y, b, 40)[-1], line_Phi, line_y) for b in tried]
+assert 0.85 < tried[np.argmin(after_40)] / limit < 0.97
 
 
 def draw_cliff(beta):
@@ -288,7 +304,7 @@ def draw_cliff(beta):
     fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.6), sharey=True)
     left.semilogy(curve, color=BLUE)
     left.set(xlabel="cycle", ylabel="RMSE", ylim=(1e-3, 1e4), title=f"Learning with β = {beta:g}")
-    right.semilogy(betas, after_40, color=GREY)
+    right.semilogy(tried, after_40, color=GREY)
     right.plot(beta, curve[-1], "o", color=BLUE, ms=9)
     right.axvline(limit, color=RED, ls=":")
     right.text(limit - 0.0001, 1e3, r"$2 / \lambda_{\max}$", color=RED, ha="right")
@@ -299,10 +315,10 @@ def draw_cliff(beta):
 explore(draw_cliff, beta=([0.001, 0.002, 0.004, 0.006, 0.007, 0.0075, 0.0079, 0.0085], 0.004))
 
 # %% [markdown]
-# Nearly on the edge, because the *flat* axis needs all the step it can get while the steep one
-# sets the limit. Notice too that $\Phi^\top \Phi$ is a sum over the examples, so twice the data
-# halves the limit. No fixed range of steps can suit the summed rule. The library therefore
-# *averages* the examples' changes, unless you pass `average=False`.
+# Nearly on the edge, because the *flat* axis needs all the step it can get while the steep one sets
+# the limit. Notice too that $\Phi^\top \Phi$ is a sum over the examples, so twice the data halves
+# the limit. No fixed range of steps can suit the summed rule. The library therefore *averages* the
+# examples' changes, unless you pass `average=False`.
 #
 # ### The incremental limit
 #
@@ -323,9 +339,10 @@ raw_Phi = with_constant(X)
 print(f"the error is multiplied by {1 - 0.01 * raw_Phi[0] @ raw_Phi[0]:,.0f}")
 
 # %% [markdown]
-# That is the explosion on the first page. The pounds did it, and any table in everyday units will
-# do the same. On the diabetes measurements of Efron and others, which come with scikit-learn, the
-# weights outgrow the largest floating-point number before the first cycle is a quarter done:
+# That is the explosion with which we began. The mass did it, but far smaller numbers are enough. In
+# the diabetes measurements of Efron, Hastie, Johnstone and Tibshirani (2004), which come with
+# scikit-learn, no feature exceeds a few hundred. With $\beta = 0.01$ the weights outgrow the
+# largest floating-point number about a quarter of the way through the first cycle:
 
 # %%
 from sklearn.datasets import load_diabetes
@@ -341,10 +358,11 @@ print(f"overflow at example {seen} of {len(patients)}")
 # %% [markdown]
 # ## Standardise the features
 #
-# We could shrink the step until it is safe for the pounds, but it would then be far too small for
+# We could shrink the step until it is safe for the mass, but it would then be far too small for
 # everything else. The better cure is to *standardise*: subtract from each feature its mean, and
-# divide by its standard deviation. This changes no hypothesis that we can express, only the shape
-# of the bowl. We give each version half of its own limit.
+# divide by its standard deviation. We can express exactly the same hypotheses as before
+# (exercise 3), but the bowl becomes much rounder. To be fair to both versions of the table, we give
+# each a step of half its own limit, $1 / \lambda_{\max}$.
 
 # %%
 standard_Phi = with_constant((X - X.mean()) / X.std(ddof=0))
@@ -368,15 +386,16 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# The ratio of the steepest curvature to the flattest is roughly the number of cycles that the
-# slowest direction needs. Standardising took it from billions to under twenty.
+# With that step, a cycle removes the fraction $\lambda_{\min} / \lambda_{\max}$ of the distance
+# along the flattest axis. So it takes about $\lambda_{\max} / \lambda_{\min}$ cycles to make real
+# progress there, and standardising took that ratio from billions to under twenty.
 #
 # ## The normalised rule
 #
 # A stream gives us no means and deviations in advance. Another idea is to let each example scale
-# its own step, dividing the change by some measure of the example's size. One can think of this as
-# sharing the error out among the weights, or as a step size that adapts to each example. The
-# lecture prints the normalised rule as
+# its own step, dividing the change by some measure of the example's size. A large example then
+# takes a small step. Put another way, the correction is a fixed budget that the weights must share.
+# The lecture prints the normalised rule as
 #
 # $$
 # \Delta_w = \sum_{x \in T} \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\sum_{i=0}^{n} w_i}
@@ -391,8 +410,8 @@ plt.show()
 # ### The printed denominator fails
 #
 # The formulas divide by the sum of the *weights*, while the text beside them speaks of the sum of
-# the *features*, so this looks like a slip of the pen. We can try both, and a third candidate
-# that the last section suggests.
+# the *features*, so this looks like a slip of the pen. We can try both, and a third candidate that
+# the incremental limit suggests: $\lVert \phi \rVert^2$.
 
 # %%
 denominators = {
@@ -414,8 +433,8 @@ def errors_on_one_example(denominator, w, phi, beta, updates=5):
 # %% [markdown]
 # The test is as easy as can be: a single example, shown again and again. With one example (13.18)
 # and (13.19) are the same rule. Take $\phi = (1, 1)$, $w = (-1, -1)$ and $\beta = 0.5$. The error
-# is 2 and the weights sum to −2, so the printed change is $0.5 \cdot 2 \cdot (1, 1) / (-2) = (-0.5,
-# -0.5)$: the wrong way.
+# is 2 and the weights sum to −2, so the printed change is
+# $0.5 \cdot 2 \cdot (1, 1) / (-2) = (-0.5, -0.5)$: the wrong way.
 
 # %% tags=["erratum-normalised-rule", "check-13.18", "check-13.19"]
 printed, as_in_text, squared = denominators.values()
@@ -442,14 +461,16 @@ fig.legend(
 )
 plt.show()
 
+
 # %% [markdown]
 # The printed rule climbs whenever the weights have a negative sum, and from the usual start,
 # $w = 0$, it divides by zero. The text's version passes the first test and fails the second; it
 # also divides by zero for $\phi = (-1, 1)$.
 #
-# The third always works, and we know why. An update multiplies the error by $1 - \beta \lVert \phi
-# \rVert^2$. Replace $\beta$ with $\beta / \lVert \phi \rVert^2$ and the factor is $1 - \beta$,
-# whatever the features. This is *normalised LMS*:
+# The third shrinks the error in both tests, by a half and by a tenth at each update, and we know
+# why. An update multiplies the error by $1 - \beta \lVert \phi \rVert^2$. Replace $\beta$ with
+# $\beta / \lVert \phi \rVert^2$ and the factor is $1 - \beta$, whatever the features. This is
+# *normalised LMS*:
 #
 # $$
 # \Delta_w(x) = \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\lVert \phi(x) \rVert^2}
@@ -457,9 +478,12 @@ plt.show()
 #
 # Any $\beta$ between 0 and 2 is now safe, and the lecture's range of 0.01 to 0.5 becomes good
 # advice. For features that are 0 or 1, $\phi_i^2 = \phi_i$, so this is exactly the rule of the
-# lecture's text. The constant feature keeps the denominator at 1 or more. Without one, many
-# implementations add a small number to it; the library skips an all-zero example instead, since
-# no number is small in every unit.
+# lecture's text. The batch form (13.18) takes the same denominator, and is as safe if its terms are
+# averaged and not summed.
+#
+# Can this denominator be zero? Not with the constant feature, which keeps it at 1 or more. Without
+# one, an example could be all zeros. A common guard is to add a small number to the denominator.
+# The library skips such an example instead, since what counts as small depends on the units.
 
 
 # %%
@@ -475,8 +499,9 @@ for phi in raw_Phi[:20]:
 # ## Changing the step as we go
 #
 # Among the safe steps there is still a trade. A large one learns fast, and then trembles widely
-# around the minimum. A small one is accurate and steady, but slow. Common sense says to start
-# large and shrink: in cycle $t$, counted from 0, use $\beta / (1 + ct)$ for some constant $c$.
+# around the minimum. A small one is accurate and steady, but slow. We can have both, by letting the
+# step *decay*: in cycle $t$, counted from 0, use $\beta / (1 + t)$. Here it is against a large and
+# a small constant step, on the standardised cars in a shuffled order.
 
 # %%
 order = np.random.default_rng(0).permutation(len(y))
@@ -488,12 +513,30 @@ schedules = {
 }
 paths = {name: learn_incrementally(Phi, targets, betas) for name, betas in schedules.items()}
 
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: constant and decaying steps
+excess = {name: rmse(path, Phi, targets) - best for name, path in paths.items()}
+large, small, decaying = excess.values()
+assert decaying[-1] < small[-1] < large[-1]
+fig, ax = plt.subplots(figsize=(7, 3.4))
+for (name, curve), colour in zip(excess.items(), (RED, ORANGE, BLUE)):
+    ax.semilogy(curve, color=colour, label=name)
+ax.set(xlabel="cycle", ylabel="RMSE above the best (mpg)")
+ax.set_title("A decaying step is both quick and accurate")
+ax.legend()
+plt.show()
+
+
 # %% [markdown]
-# Decay needs two numbers chosen well, and can only go down. An *adaptive* step watches the
-# learning itself. If this cycle moved the weights the same way as the last (the two moves have a
-# positive dot product), we are still travelling and can speed up. If it moved them back, we are
-# bouncing around the bottom and should slow down. Here is that idea for batch learning, with one
-# more safeguard: a move that raises the error is not made.
+# The large step has done all that it can after one cycle. (Its curve is level because we look only
+# at the end of each cycle, when the same last few cars have just pulled the weights aside.) The
+# small step needs about twenty cycles to catch up. The decaying step beats both.
+#
+# But decay needs a good first step, and can only go down. An *adaptive* step watches the learning
+# itself. If this cycle moved the weights the same way as the last (the two moves have a positive
+# dot product), we are still travelling and can speed up. If it moved them back, we are bouncing
+# around the bottom and should slow down. Here is that idea for batch learning, with one more
+# safeguard: a move that raises the error is not made.
 
 
 # %%
@@ -504,30 +547,22 @@ def learn_adaptively(Phi, y, beta, cycles):
         move = batch_change(w, Phi, y, beta)
         helps = rmse(w + move, Phi, y) <= rmse(w, Phi, y)
         beta *= 1.2 if helps and move @ last_move >= 0 else 0.5
-        w, last_move = (w + move, move) if helps else (w, 0 * move)
+        last_move = move if helps else np.zeros_like(move)
+        w = w + last_move
     return w, betas
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure: schedules
-fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
-excess = {name: rmse(path, Phi, targets) - best for name, path in paths.items()}
-for (name, curve), colour in zip(excess.items(), (RED, ORANGE, BLUE)):
-    left.semilogy(curve, color=colour, label=name)
-left.set(xlabel="cycle", ylabel="RMSE above the best (mpg)", ylim=(None, 300))
-left.set_title("A decaying step is both quick and accurate")
-left.legend()
-assert excess["0.05 / (1 + t)"][-1] < min(
-    excess["constant 0.05"][-1], excess["constant 0.0005"][-1]
-)
+# Figure: an adaptive step
+fig, ax = plt.subplots(figsize=(7, 3.4))
 for first, colour in [(1.0, GREEN), (1e-6, BLUE)]:
     w, betas = learn_adaptively(Phi, targets, first, 80)
     assert rmse(w, Phi, targets) < 1.01 * best
-    right.semilogy(betas, color=colour, label=f"from β = {first:g}")
+    ax.semilogy(betas, color=colour, label=f"from β = {first:g}")
 cliff = 2 / np.linalg.eigvalsh(Phi.T @ Phi).max()
-right.axhline(cliff, color=BLACK, ls=":", lw=1, label=r"$2 / \lambda_{\max}$")
-right.set(xlabel="cycle", ylabel="β", title="An adaptive step finds the cliff by itself")
-right.legend()
+ax.axhline(cliff, color=BLACK, ls=":", lw=1, label=r"$2 / \lambda_{\max}$")
+ax.set(xlabel="cycle", ylabel="β", title="An adaptive step finds the cliff by itself")
+ax.legend()
 plt.show()
 
 # %% [markdown]
@@ -569,18 +604,17 @@ except ValueError as problem:
 # %% [markdown]
 # By default it does what this chapter has learnt. It standardises, shuffles in every cycle, never
 # lets an update pass its target, adapts the step, and stops when the error stands still. The
-# weights come back in the units of the table. We keep every fourth car aside, to see how it does
-# on cars that it has not met.
+# weights come back in the units of the table, as `coef_` and `intercept_`. We keep every fourth car
+# aside, to see how it does on cars that it has not met.
 
 # %%
 held_out = np.arange(len(y)) % 4 == 0
 model = DeltaRuleRegressor().fit(X[~held_out], y[~held_out])
-predictions = model.predict(X[held_out])
+errors = y[held_out] - model.predict(X[held_out])
+errors_of_mean = y[held_out] - y[~held_out].mean()
 print(f"per 1,000 lb: {1000 * model.coef_[0]:+.0f} mpg; per year: {model.coef_[2]:+.1f} mpg")
-print(f"held-out RMSE {np.sqrt(np.mean((y[held_out] - predictions) ** 2)):.1f} mpg")
-print(
-    f"always guessing the mean: {np.sqrt(np.mean((y[held_out] - y[~held_out].mean()) ** 2)):.1f} mpg"
-)
+print(f"held-out RMSE {np.sqrt(np.mean(errors**2)):.1f} mpg")
+print(f"always guessing the mean: {np.sqrt(np.mean(errors_of_mean**2)):.1f} mpg")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: what the linear hypothesis misses
@@ -598,14 +632,15 @@ ax.legend(loc="upper left")
 plt.show()
 
 # %% [markdown]
-# It more than halves the error of guessing the mean. But the errors that remain are not random:
-# we predict too little at both ends and too much in the middle. No step size will mend that.
+# It more than halves the error of guessing the mean. But the errors that remain are not random: we
+# predict too little at both ends and too much in the middle. No step size will mend that.
 #
-# **Choose the delta rule** when examples arrive as a stream or the target drifts (`partial_fit`),
-# or when features are very many and mostly zero. An update costs one multiplication or two per
-# feature, and nothing is stored. **Do not** when the table is at hand and has a modest number of
-# columns, above all if they are strongly correlated: standardising does not flatten that kind of
-# valley, and least squares (chapter 4) is exact.
+# **Choose the delta rule** when examples arrive as a stream or the target changes over time
+# (`partial_fit` carries on from the present weights), or when features are very many and mostly
+# zero. An update costs two multiplications per feature, and no example is stored. **Do not** when
+# the table is at hand and has a modest number of columns, above all if they are strongly
+# correlated: they make a narrow valley that standardising does not widen, and least squares
+# (chapter 4) is exact.
 #
 # ## Recap
 #
@@ -622,12 +657,12 @@ plt.show()
 # ## Exercises
 #
 # **1.** What breaks without the constant feature? Fit `DeltaRuleRegressor(fit_intercept=False)` to
-# the weight column alone. Predict the sign of its coefficient before you run it.
+# the mass alone, `X[["weight"]]`. Predict the sign of its coefficient before you run it.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
-# A line through the origin can only reach positive mpg at positive weights by sloping upwards, so
-# it claims that heavier cars go further, and does worse than guessing the mean.
+# A line through the origin can only reach positive mpg at a positive mass by sloping upwards.
+# So it claims that heavier cars go further, and does worse than guessing the mean.
 pinned = DeltaRuleRegressor(fit_intercept=False).fit(X[["weight"]], y)
 assert pinned.coef_[0] > 0 and pinned.score(X[["weight"]], y) < 0
 
