@@ -21,9 +21,10 @@
 # thesis of 1974.) The best straight line is no good: it claims a brisk reaction with nothing to
 # react, and no limit to the speed.
 #
-# The linear approximator is quick, simple and free of local minima, and its one great fault is on
-# show here. This chapter tries three ways of bending it, each giving up more of those comforts.
-# Then it bends something else: not the hypothesis, but the update.
+# No choice of step will help, because the fault is in the mapping. This chapter tries three ways of
+# bending it: transform the features, borrow a formula from the science, or let the mapping learn
+# its own bends. The first keeps every guarantee of chapter 2, and the others give some up. Then we
+# go back to a linear mapping, and change the *update* instead.
 #
 # **You need:** chapters [1](01_gradient_descent.ipynb) and [2](02_linear_approximator.ipynb), and
 # the derivatives of $e^x$ and of a quotient.
@@ -64,11 +65,12 @@ def draw_enzyme(models, title, right=1.2):
 
 draw_enzyme({"line": straight}, "A rate that levels off, and the best straight line")
 
+
 # %% [markdown]
 # ## Bending the features
 #
-# The points look like a logarithm. So pass every feature through a fixed function $\zeta$ (zeta),
-# here $\zeta = \ln$, before weighting it:
+# The points rise steeply and then slowly, as a logarithm does. So pass every feature through a
+# fixed function $\zeta$ (zeta), here $\zeta = \ln$, before weighting it:
 #
 # $$
 # h_w(x) = \sum_{i=0}^{n} \zeta\big(\phi_i(x)\big) \, w_i \qquad (13.20)
@@ -94,9 +96,10 @@ def bent_change(zeta, w, Phi, y, beta):
 
 
 # %% [markdown]
-# By hand, with $\zeta$ the square: features $(3, 1)$ and weights $(2, 5)$ predict $9 \cdot 2 + 1
-# \cdot 5 = 23$. If the target is 25 and $\beta = 0.01$, the change is $0.01 \cdot 2 \cdot (9, 1)$.
-# With the sine, we compare the rule with finite differences of the error function.
+# By hand, with $\zeta$ the square: features $(3, 1)$ and weights $(2, 5)$ predict
+# $9 \cdot 2 + 1 \cdot 5 = 23$. If the target is 25 and $\beta = 0.01$, the change is
+# $0.01 \cdot 2 \cdot (9, 1)$. With the sine, we compare the rule with finite differences of the
+# error function. SciPy's `approx_fprime` does the nudging that we wrote by hand in chapter 1.
 
 # %% tags=["check-13.20", "check-13.21"]
 from scipy.optimize import approx_fprime
@@ -108,6 +111,7 @@ assert np.allclose(bent_change(np.square, w, one, 25, 0.01), [0.18, 0.02])
 Phi = np.column_stack([X, np.ones(len(X))])
 slopes = approx_fprime(w, lambda w: 0.5 * np.sum((y - bent(np.sin, w, Phi)) ** 2), 1e-6)
 assert np.allclose(bent_change(np.sin, w, Phi, y, 0.1), -0.1 * slopes)
+
 
 # %% [markdown]
 # ### The constant gets bent too
@@ -151,6 +155,7 @@ assert np.allclose([model.coef_[0], model.intercept_], ours)
 
 logarithmic = DeltaRuleRegressor(feature_map=np.log).fit(X, y)
 
+
 # %% [markdown]
 # All that we have really done is replace a feature with a better one, and keep the linear learner
 # with every guarantee of chapter 2. That modest idea grows into chapters 5 and 6, and into the
@@ -167,8 +172,8 @@ logarithmic = DeltaRuleRegressor(feature_map=np.log).fit(X, y)
 #
 # where $w_0$ is the top speed and $w_1$ is the concentration that gives half of it. No $\zeta$ can
 # express this, because $w_1$ sits inside the fraction. But the generalised delta rule asks only for
-# a gradient. The hypothesis is $w_0$ times something free of $w_0$, and the derivative of
-# $1 / u$ is $-1 / u^2$, so
+# a gradient. The hypothesis is $w_0$ times something free of $w_0$, and the derivative of $1 / u$
+# is $-1 / u^2$, so
 #
 # $$
 # \frac{\partial h_w}{\partial w_0} = \frac{c}{w_1 + c}, \qquad
@@ -188,10 +193,10 @@ def saturation_gradient(X, w):
 
 # %% [markdown]
 # One weight will be in the hundreds and the other in the hundredths, which makes a valley as narrow
-# as the raw features made in chapter 2. `ParametricRegressor` applies the same cure to the
-# derivatives, dividing each weight's step by the mean square of its derivative. Its automatic
-# step also looks ahead, so that it can be large without leaping the valley. SciPy's curve
-# fitter gives us an independent answer.
+# as the raw features made in chapter 2. There we rescaled the features. Here the derivatives play
+# the part of the features, so `ParametricRegressor` rescales by them: it divides each weight's step
+# by the mean square of that weight's derivative. SciPy's curve fitter gives us an independent
+# answer.
 
 # %%
 from scipy.optimize import curve_fit
@@ -206,18 +211,23 @@ print(f"top speed {kinetic.weights_[0]:.0f}, half of it at {kinetic.weights_[1]:
 models = {"line": straight, "logarithm": logarithmic, "Michaelis–Menten": kinetic}
 draw_enzyme(models, "Both curves fit the data; only one knows that the rate has a ceiling", right=3)
 
+
 # %% [markdown]
-# Each has two weights, and the logarithm even fits these twelve points a little more closely. What
-# the domain's formula buys is a sensible answer beyond them, and weights that mean something.
+# All three have two weights, and the logarithm even fits these twelve points a little more closely.
+# What the domain's formula buys is a sensible answer beyond them, and weights that mean something.
 #
 # ## A mapping that bends itself
 #
 # And if nobody knows the formula? A *multilayer perceptron* builds its own bent features. Each
 # *hidden unit* $j$ is a linear function of the input passed through an S-shaped curve,
-# $z_j = \tanh(a_j x + b_j)$: a smooth step, whose steepness and position are weights. The output is
-# a linear approximator over those steps, $h = \sum_j v_j z_j + v$.
+# $z_j = \tanh(a_j x + b_j)$: a smooth *ramp* from −1 to 1, whose steepness and position are set by
+# the weights $a_j$ and $b_j$. (The input $x$ is a single number here.) The output is a linear
+# approximator over those ramps. With two hidden units it is $h = v_0 z_0 + v_1 z_1 + v_2$.
 #
-# The gradient is the chain rule again. With $\tanh' = 1 - \tanh^2$,
+# The gradient is the chain rule again. A change in $b_j$ reaches $h$ through $z_j$, so we multiply
+# $\partial h / \partial z_j = v_j$ by the slope of the ramp, which is
+# $\tanh' = 1 - \tanh^2 = 1 - z_j^2$. A change in $a_j$ does the same, multiplied by $x$. For
+# $j = 0, 1$:
 #
 # $$
 # \frac{\partial h}{\partial v_j} = z_j, \qquad
@@ -225,9 +235,9 @@ draw_enzyme(models, "Both curves fit the data; only one knows that the rate has 
 # \frac{\partial h}{\partial a_j} = v_j (1 - z_j^2) \, x
 # $$
 #
-# and $\partial h / \partial v = 1$. Working from the output backwards, and reusing the shared
-# factor $v_j (1 - z_j^2)$, is all there is to *backpropagation*. Our network has two hidden units,
-# so seven weights, stored as $(a_0, a_1, b_0, b_1, v_0, v_1, v)$.
+# and $\partial h / \partial v_2 = 1$. Working from the output backwards, and reusing the shared
+# factor $v_j (1 - z_j^2)$, is all there is to *backpropagation*. We store the seven weights as
+# $w = (a_0, a_1, b_0, b_1, v_0, v_1, v_2)$.
 
 
 # %%
@@ -242,60 +252,73 @@ def network_gradient(X, w):
 
 
 # %% [markdown]
-# The target goes up, down and up again: three steps, for a network that can afford two. We start
-# the network twice, once with its steps on the left and once on the right.
+# As always, we check the derivatives against nudging.
 
 # %%
-line = np.linspace(-4, 4, 60)[:, None]
-stairs = np.tanh(2 * (line - [-2.5, 0, 2.5])) @ [1, -1.5, 0.8]
+inputs, w = np.linspace(-4, 4, 60)[:, None], np.random.default_rng(0).normal(size=7)
+nudged = approx_fprime(w, lambda w: network(inputs, w))
+assert np.allclose(network_gradient(inputs, w), nudged, atol=1e-5)
+
+# %% [markdown]
+# Our target goes up, down and up again: three ramps, for a network that can afford two. We train
+# the network twice, starting once with its ramps on the left and once on the right.
+
+# %%
+stairs = np.tanh(2 * (inputs - [-2.5, 0, 2.5])) @ [1, -1.5, 0.8]
 starts = {"left": [2, 2, 4, 0, 0.5, -0.5, 0], "right": [2, 2, -2, -6, 0.5, -0.5, 0]}
 descent = dict(step_size=0.1, schedule="adaptive")
-nets = {k: ParametricRegressor(network, network_gradient, w, **descent) for k, w in starts.items()}
-for side, net in nets.items():
-    print(f"started on the {side}: RMSE {rmse(net.fit(line, stairs), line, stairs):.2f}")
+nets = {}
+for side, first in starts.items():
+    nets[side] = ParametricRegressor(network, network_gradient, first, **descent)
+    nets[side].fit(inputs, stairs)
+    print(f"started on the {side}: RMSE {rmse(nets[side], inputs, stairs):.2f}")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: two minima
 fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
-left.plot(line, stairs, "o", color=GREY, ms=3, label="target")
+left.plot(inputs, stairs, "o", color=GREY, ms=3, label="target")
 for (side, net), colour in zip(nets.items(), (BLUE, RED)):
     assert net.n_iter_ > 300
-    left.plot(line, net.predict(line), color=colour, label=f"started on the {side}")
+    left.plot(inputs, net.predict(inputs), color=colour, label=f"started on the {side}")
     right.semilogx(np.arange(1, net.n_iter_ + 1), np.sqrt(net.learning_curve_), color=colour)
-left.set(xlabel="$x$", title="Each network keeps the steps nearest its start")
+left.set(xlabel="$x$", title="Each network keeps the ramps near its start")
 right.set(xlabel="cycle", ylabel="RMSE", title="Both stop improving, at different heights")
 fig.legend(loc="outside lower center", ncols=3)
 plt.show()
 
+
 # %% [markdown]
-# The second network is stuck with the smaller step. To reach the better fit it would have to let
-# go of that step first, and the error would rise on the way. Is it truly a *local minimum*, or has
-# learning merely become slow? At a minimum the ground is level and curves upwards in every
-# direction, which means that the matrix of second derivatives has only positive eigenvalues.
+# Both have learnt the middle ramp, but the second is stuck with the smaller of the other two. To
+# reach the better fit it would have to let go of that ramp first, and the error would rise on the
+# way. Is it truly a *local minimum*, or has learning merely become slow?
+#
+# With one weight we would check that the first derivative is zero and the second is positive. With
+# seven, the gradient (13.5) must be zero and the ground must curve upwards along every axis. As in
+# chapter 2, the curvatures are the eigenvalues of a matrix: that of the second derivatives, which
+# we get by nudging the gradient.
 
 
 # %%
 def error_gradient(w):
-    return -(stairs - network(line, w)) @ network_gradient(line, w)
+    return -(stairs - network(inputs, w)) @ network_gradient(inputs, w)
 
 
 stuck = nets["right"].weights_
-assert np.allclose(
-    approx_fprime(stuck, lambda w: network(line, w)), network_gradient(line, stuck), atol=1e-5
-)
 assert np.abs(error_gradient(stuck)).max() < 0.01
 assert np.linalg.eigvalsh(approx_fprime(stuck, error_gradient)).min() > 0
 
+
 # %% [markdown]
-# It is a true one. That is the price of a mapping that can take any shape: the result depends on
-# the start, and seven weights needed hundreds of cycles to settle. The usual defences are more hidden units
-# than seem necessary, and several random starts. Neural networks have books of their own, and we
-# leave them here.
+# Both checks pass, so it is a true one. That is the price of a mapping that can take any shape: the
+# result depends on the start. It is slow, too. The curves look level after fifty cycles, but these
+# seven weights crept on for many hundreds more before they settled. The usual defences are more
+# hidden units than seem necessary, and several random starts. Neural networks have books of their
+# own, and we leave them here.
 #
 # ## Multiplying instead of adding
 #
-# Now a different problem. Each example has 200 features, each +1 or −1 at random, and the target
-# is $\phi_0 - \phi_1 + \phi_2$. The other 197 are useless, but the learner is not told so. Think of
+# Now a different problem. Each example has 200 features, each +1 or −1 at random, and the target is
+# $\phi_0 - \phi_1 + \phi_2$. The other 197 are useless, but the learner is not told so. Think of
 # 200 genes, of which three matter.
 
 
@@ -303,12 +326,13 @@ assert np.linalg.eigvalsh(approx_fprime(stuck, error_gradient)).min() > 0
 def few_of_many(rows, features=200, relevant=3, seed=0):
     Phi = np.random.default_rng(seed).choice([-1.0, 1.0], size=(rows, features))
     true_w = np.zeros(features)
+    # Signs alternate. The size is 1 for three relevant features, and less when more share the work.
     true_w[:relevant] = (-1) ** np.arange(relevant) * np.sqrt(3 / relevant)
     return Phi, Phi @ true_w, true_w
 
 
 # %% [markdown]
-# The delta rule is badly placed here. It moves every weight by the same amount, since every
+# The delta rule is badly placed here. It moves every weight equally far, up or down, since every
 # feature has the same size, so nearly all of each correction is spent on useless weights. We would
 # like a rule under which a weight that has proved useful moves *faster*.
 #
@@ -335,18 +359,19 @@ def multiply(w, phi, f, beta):
 
 
 # %% [markdown]
-# By hand: with $w = (1, 2)$, $\phi = (1, -1)$ and target 0, the prediction is −1 and the error is
-# 1. With $\beta = \ln 2$ the first weight doubles and the second halves.
+# By hand: with $w = (1, 2)$, $\phi = (1, -1)$ and target 0, the prediction is −1 and the error
+# is 1. With $\beta = \ln 2$ the first weight doubles and the second halves.
 
 # %% tags=["check-13.22", "check-13.23"]
 w, phi = np.array([1.0, 2]), np.array([1.0, -1])
 assert np.allclose(multiply(w, phi, 0, np.log(2)), [2, 1])
 assert np.allclose(np.log(multiply(w, phi, 0, 0.3)), np.log(w) + 0.3 * (0 - w @ phi) * phi)
 
+
 # %% [markdown]
-# Only a positive number has a logarithm, and multiplying by an exponential can never change a
-# sign. Yet our target needs a negative weight. The way out is to give the learner every feature
-# twice, the second time negated:
+# Only a positive number has a logarithm, and multiplying by an exponential can never change a sign.
+# Yet our target needs a negative weight. The way out is to give the learner every feature twice,
+# the second time negated:
 #
 # $$
 # \big\langle \phi_0(x), \dots, \phi_n(x), \; -\phi_0(x), \dots, -\phi_n(x) \big\rangle
@@ -369,6 +394,7 @@ def signed(w):
 w, phi = np.array([5.0, 1, 2, 4]), np.array([10.0, 1])
 assert signed(w).tolist() == [3, -3] and w @ doubled(phi) == signed(w) @ phi == 27
 
+
 # %% [markdown]
 # ### The printed update can explode
 #
@@ -387,47 +413,53 @@ def predictions_while_learning(update, f, beta, w=(1.0, 1.0), steps=40):
 
 # %% tags=["erratum-exponentiated-overflow"]
 with np.errstate(all="ignore"):
-    print("target 100:", predictions_while_learning(multiply, 100, 0.1)[:3].round())
-print(
-    "target 21, after 1,000 steps:",
-    predictions_while_learning(multiply, 21, 0.1, steps=1004)[-4:].round(),
-)
+    exploding = predictions_while_learning(multiply, 100, 0.1, steps=3)
+swinging = predictions_while_learning(multiply, 21, 0.1, steps=1004)
+print("target 100:", exploding.round())
+print("target 21, after 1,000 updates:", swinging[-4:].round())
+
 
 # %% [markdown]
-# The first error, 100, multiplies a weight by $e^{10}$, and two steps later nothing is left. With a
-# target of 21 nothing overflows, but the prediction swings for ever. We can see why. Each weight
-# moves by about $w_i \beta e \phi_i$, where $e$ is the error, so the prediction moves by $\beta e
-# \sum_i w_i \phi_i^2$. The safe range of chapter 2 becomes
+# The first error, 100, multiplies a weight by $\exp(10) \approx 22{,}026$, and the next update
+# overflows. With a target of 21 nothing overflows, but the prediction swings for ever.
+#
+# We can see why. If the error is $e$, each weight moves by about $w_i \beta e \phi_i$, so the
+# prediction moves by about $\beta e \sum_i w_i \phi_i^2$. That leaves the error multiplied by
+# $1 - \beta \sum_i w_i \phi_i^2$. As in chapter 2, the factor must stay above −1, so we need
 #
 # $$
 # \beta \sum_i w_i \, \phi_i(x)^2 < 2
 # $$
 #
-# and this limit tightens as the weights grow. To predict 21 they must add up to more than 21, and
-# $0.1 \cdot 21$ is over 2.
+# and this limit tightens as the weights grow. Here every $\phi_i^2$ is 1. For the two weights to
+# differ by 21 they must add up to more than 21, and $0.1 \cdot 21$ is over 2.
 #
 # There are two repairs. The first puts a lid on the weights: after each update, rescale them to a
-# fixed total $U$, which must be at least the sum of the sizes of the weights that we are looking
-# for. Working with logarithms, and subtracting the largest before taking exponentials, nothing
+# fixed total $U$, which must be at least the sum of the absolute values of the weights that we are
+# looking for. Below, $U$ is whatever total the weights start with. Since they are rescaled anyway,
+# we may subtract the largest logarithm from them all before taking exponentials, and then nothing
 # can overflow.
 
 
 # %%
 def multiply_and_rescale(w, phi, f, beta):
-    logs = np.log(np.maximum(w, 1e-300)) + beta * (f - w @ phi) * phi
+    logs = np.log(np.maximum(w, 1e-300)) + beta * (f - w @ phi) * phi  # the floor avoids ln 0
     raw = np.exp(logs - logs.max())
     return w.sum() * raw / raw.sum()
 
 
 # %% [markdown]
-# The second repair needs no $U$. It cuts the step, example by example, so that the left side of that
-# limit is at most 1, and so that no weight is multiplied by more than $\exp(1) \approx 2.7$ at once.
+# The second repair needs no $U$. It cuts the step, example by example, so that the left side of
+# that limit is at most 1, and so that no weight is multiplied by more than $\exp(1) \approx 2.7$ at
+# once.
 
 
 # %%
 def multiply_with_care(w, phi, f, beta):
-    reach = max(w @ phi**2, abs(f - w @ phi) * np.abs(phi).max())
-    return multiply(w, phi, f, min(beta, 1 / reach))
+    stable = 1 / (w @ phi**2)
+    largest_change = np.abs((f - w @ phi) * phi).max()  # of any logarithm, if β were 1
+    gentle = 1 / largest_change if largest_change else np.inf
+    return multiply(w, phi, f, min(beta, stable, gentle))
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -443,36 +475,37 @@ for ax, (title, update, beta, first, colour) in zip(axes, runs):
     assert np.isclose(seen[-1], 100) == (colour != RED)
     ax.axhline(100, color=BLACK, ls=":", lw=1)
     ax.plot(np.append(0, seen), "o-", color=colour, lw=1.2)
-    ax.set(xlabel="update", title=title)
+    ax.set(xlabel="update", xticks=range(0, 11, 2), title=title)
 axes[0].set_ylabel("prediction (target 100)")
 fig.suptitle("A lid stops the overflow, but only a safe step stops the swinging", fontsize=11)
 plt.show()
 
 # %% [markdown]
-# The lid alone is not enough: with $U = 200$ the limit is $\beta < 0.01$, and the step must respect
-# it. `ExponentiatedGradientRegressor` stores logarithms, and cuts its automatic step in the second
-# way; `total_weight` gives you the first. With fixed settings it must match our functions.
+# The lid alone is not enough: with $U = 200$ our condition asks for $\beta < 0.01$, and a step of
+# 0.1 throws all the weight from side to side. `ExponentiatedGradientRegressor` stores logarithms,
+# and cuts its automatic step in the second way; `total_weight` gives you the first. With fixed
+# settings it must match our functions.
 
 # %%
 from approx_lib import ExponentiatedGradientRegressor
 
 Phi, target, _ = few_of_many(rows=50, features=5)
-for update, setting in [
-    (multiply, {"start_weight": 0.5}),
-    (multiply_and_rescale, {"total_weight": 6}),
-]:
-    w = np.full(12, 0.5)
+settings = {multiply: {"start_weight": 0.5}, multiply_and_rescale: {"total_weight": 6}}
+for update, setting in settings.items():
+    w = np.full(12, 0.5)  # five features and the constant, doubled; the total is 6
     for phi, f in zip(Phi, target):
         w = update(w, doubled(np.append(phi, 1)), f, 0.05)
     model = ExponentiatedGradientRegressor(step_size=0.05, max_cycles=1, **plain, **setting)
     assert np.allclose(np.append(model.fit(Phi, target).coef_, model.intercept_), signed(w))
 
+
 # %% [markdown]
 # ## When few of many features matter
 #
 # Now the race. Both rules see the same stream of 400 examples, once. The additive rule gets the
-# step $1 / \lVert \phi \rVert^2$, which is the fastest possible for it on noise-free data like
-# these. The multiplicative rule gets $\beta = 0.15$, and starts with every weight at 0.001.
+# step $1 / \lVert \phi \rVert^2$, which removes the whole error on each example, and is its best on
+# noise-free data like these. The multiplicative rule gets $\beta = 0.15$, cut when unsafe, and
+# starts with every weight at 0.001.
 
 
 # %%
@@ -485,9 +518,12 @@ def race(Phi, target):
 
 
 # %% [markdown]
-# Because the features are independent and of size 1, the RMSE on new examples is simply the
-# distance between the learnt weights and the true ones. Guess before you move the slider: if all
-# 200 features matter equally, which rule wins?
+# We need no test set here. If the weights are off by $d$, the error on a new example is
+# $\sum_i d_i \phi_i$. In its square, each $\phi_i^2$ is 1, and each product of two different
+# features averages to 0. So the RMSE on new examples is $\sqrt{\sum_i d_i^2}$, the distance between
+# the learnt weights and the true ones.
+#
+# Guess before you move the slider: if all 200 features matter equally, which rule wins?
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -506,12 +542,11 @@ def draw_race(relevant):
     ):
         left.plot(curve, color=colour, label=name)
         right.plot(path[100], "o", color=colour, ms=3.5)
-    left.set(xlabel="examples seen", ylabel="RMSE on new examples", ylim=(0, 2.2))
+    left.set(xlabel="examples seen", ylabel="RMSE on new examples", ylim=(0, 2.7))
     left.set_title(f"{relevant} of 200 features matter")
-    right.set(
-        xlabel="feature", ylabel="weight", ylim=(-1.2, 1.2), title="The weights after 100 examples"
-    )
-    left.legend()
+    right.set(xlabel="feature", ylabel="weight", title="The weights after 100 examples")
+    right.set_ylim(-1.9, 1.9)
+    left.legend(loc="upper right")
     return fig
 
 
@@ -521,11 +556,10 @@ explore(draw_race, relevant=([1, 3, 10, 30, 100, 200], 3))
 
 # %% [markdown]
 # With three relevant features the multiplicative rule has found them after 100 examples, half as
-# many as there are features, and its error is about a tenth of its rival's.
-# Its useless weights never grew, so they never had a step size to
-# wander with. The additive rule does not care how many features matter; its curve hardly moves
-# with the slider. When all of them matter, it wins. Neither rule is better in general. Each makes
-# a different bet about the target.
+# many as there are features, and its error is about a tenth of its rival's. Its useless weights
+# never grew, so they never had a step size to wander with. The additive rule does not care how many
+# features matter; its curve hardly moves with the slider. When all of them matter, it wins. Neither
+# rule is better in general. Each makes a different bet about the target.
 #
 # ## On real data
 #
@@ -535,17 +569,21 @@ explore(draw_race, relevant=([1, 3, 10, 30, 100, 200], 3))
 # %%
 auto = load("ISLR", "Auto").sample(frac=1, random_state=0)
 real, mpg = auto.loc[:, "cylinders":"year"].to_numpy(), auto["mpg"].to_numpy()
-noise, extras = (
-    np.random.default_rng(0).normal(size=(len(auto), 2000)),
-    [0, 30, 100, 300, 600, 1000, 2000],
-)
-scores = {"additive": [], "multiplicative": []}
-for extra in extras:
+noise = np.random.default_rng(0).normal(size=(len(auto), 2000))
+
+
+def held_out_rmse(learner, extra):
     wide = np.hstack([real, noise[:, :extra]])
-    for name, learner in zip(scores, (DeltaRuleRegressor, ExponentiatedGradientRegressor)):
-        scores[name].append(
-            rmse(learner(max_cycles=200, tol=None).fit(wide[:80], mpg[:80]), wide[80:], mpg[80:])
-        )
+    model = learner(max_cycles=200, tol=None).fit(wide[:80], mpg[:80])
+    return rmse(model, wide[80:], mpg[80:])
+
+
+# %%
+extras = [0, 30, 100, 300, 600, 1000, 2000]
+scores = {
+    "additive": [held_out_rmse(DeltaRuleRegressor, extra) for extra in extras],
+    "multiplicative": [held_out_rmse(ExponentiatedGradientRegressor, extra) for extra in extras],
+}
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: real features among useless ones
@@ -566,21 +604,21 @@ ax.legend(loc="lower right")
 plt.show()
 
 # %% [markdown]
-# Both rules suffer near 100 columns. There the features are about as many as the examples, so there
-# is hardly more than one way to fit the noise exactly, and both find it. With many more columns
-# there are countless exact fits, and it matters which one a rule prefers. The multiplicative rule
-# prefers one with a few large weights, and that is nearer the truth.
+# Both rules suffer near 100 columns. There they have only just enough features to fit all 80 cars
+# exactly, and doing so takes large weights on the noise, whichever rule finds them. With many more
+# columns there are countless exact fits, and it matters which one a rule prefers. The
+# multiplicative rule prefers one with a few large weights, and that is nearer the truth.
 #
 # **Choose a transform** $\zeta$ when you can see or guess the bend; it costs nothing. **Choose a
-# mapping of your own** when the domain supplies one, and try several starts. **Choose
-# exponentiated gradient** when features outnumber examples and you believe that few of them
-# matter. **Do not** choose it when most features carry a little of the signal, or when examples
-# are plentiful: both rules then reach the same minimum, and adding is cheaper.
+# mapping of your own** when the domain supplies one, and try several starts. **Choose exponentiated
+# gradient** when features outnumber examples and you believe that few of them matter. **Do not**
+# choose it when most features carry a little of the signal, or when examples are plentiful: both
+# rules then reach the same minimum, and adding is cheaper.
 #
 # ## Recap
 #
-# - Transforming the features, (13.20) and (13.21), gives curves and keeps the learner linear.
-#   Leave the constant feature out of the transform.
+# - Transforming the features, (13.20) and (13.21), gives curves and keeps the learner linear. Leave
+#   the constant feature out of the transform.
 # - Any differentiable mapping has a delta rule. Backpropagation is the one for a multilayer
 #   perceptron.
 # - A mapping that is nonlinear in its weights may have local minima, and learns more slowly.
@@ -591,24 +629,23 @@ plt.show()
 # ## Exercises
 #
 # **1.** R's table `load("datasets", "trees")` gives the `Girth` (in fact the diameter), `Height`
-# and timber `Volume` of 31 cherry trees. If a trunk is a cone, what should the weights be when
-# $\zeta = \ln$ and the target is the logarithm of the volume? Fit it and compare.
+# and timber `Volume` of 31 cherry trees (from Ryan, Joiner and Ryan, *The Minitab Student
+# Handbook*, 1976). If a trunk is a cone, what should the weights be when $\zeta = \ln$ and the
+# target is the logarithm of the volume? Fit it and compare.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
 # A cone's volume is a constant times diameter² times height, so its logarithm is
 # 2 ln(diameter) + 1 ln(height) + a constant.
 trees = load("datasets", "trees")
-cone = DeltaRuleRegressor(feature_map=np.log).fit(
-    trees[["Girth", "Height"]], np.log(trees["Volume"])
-)
+cone = DeltaRuleRegressor(feature_map=np.log)
+cone.fit(trees[["Girth", "Height"]], np.log(trees["Volume"]))
 assert np.allclose(cone.coef_, [2, 1], atol=0.15)
 
 # %% [markdown]
 # **2.** What breaks if the two hidden units start with identical weights? Train the network on
-# `line` and `stairs` from $(1, 1, 0, 0, 0.5, 0.5, 0)$ for 200 cycles (`max_cycles=200, tol=None`,
-# and the settings in `descent`),
-# and compare the two units afterwards.
+# `inputs` and `stairs` from $(1, 1, 0, 0, 0.5, 0.5, 0)$ for 200 cycles (`max_cycles=200, tol=None`,
+# and the settings in `descent`), and compare the two units afterwards.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
@@ -617,14 +654,16 @@ assert np.allclose(cone.coef_, [2, 1], atol=0.15)
 twins = ParametricRegressor(
     network, network_gradient, [1, 1, 0, 0, 0.5, 0.5, 0], max_cycles=200, tol=None, **descent
 )
-w = twins.fit(line, stairs).weights_
+w = twins.fit(inputs, stairs).weights_
 assert np.allclose(w[0:6:2], w[1:6:2], atol=1e-4)
-assert rmse(twins, line, stairs) > rmse(nets["right"], line, stairs)
+assert rmse(twins, inputs, stairs) > rmse(nets["right"], inputs, stairs)
 
 # %% [markdown]
 # **3.** Under `multiply` with doubled features, show that the product $w_i^+ w_i^-$ never changes.
-# Deduce that if both start at $s$, the signed weight is $2 s \sinh \theta_i$, where $\theta_i$ is
-# the sum of all the changes $\Delta_{w_i}$ so far. Check both on `few_of_many(20, features=5)`.
+# Deduce that if both start at $s$, the signed weight is
+# $s \exp(\theta_i) - s \exp(-\theta_i) = 2 s \sinh \theta_i$, where $\theta_i$ is the sum of all
+# the changes to $\ln w_i^+$ so far. Check both on `few_of_many(20, features=5)`, with
+# $s = \beta = 0.1$.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
@@ -646,9 +685,8 @@ assert np.allclose(w[:5] * w[5:], 0.01) and np.allclose(signed(w), 0.2 * np.sinh
 # Solution 4
 # The prediction is w⁺ - w⁻ and the two add up to 50, so 50 is the most that it can be. All of the
 # weight moves to the positive copy, and the error stays at 50.
-assert np.isclose(
-    predictions_while_learning(multiply_and_rescale, 100, 0.005, (25.0, 25.0))[-1], 50
-)
+seen = predictions_while_learning(multiply_and_rescale, 100, 0.005, (25.0, 25.0))
+assert np.isclose(seen[-1], 50)
 
 # %% [markdown]
 # Next: [4. Least squares](04_least_squares.ipynb)
