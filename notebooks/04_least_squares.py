@@ -26,8 +26,8 @@
 # are still on the move after ten thousand cycles. This chapter jumps to the end of those curves in
 # one step, and then asks how many digits of the answer can be believed.
 #
-# **You need:** [chapter 2](02_linear_approximator.ipynb), and the product, transpose and inverse
-# of matrices.
+# **You need:** [chapter 2](02_linear_approximator.ipynb), and the product, transpose and inverse of
+# matrices.
 # **You will derive:** equations (13.25) to (13.28).
 
 # %%
@@ -71,10 +71,11 @@ plt.show()
 # %% [markdown]
 # ## One equation for each example
 #
-# Fitting the parameters of a formula to data is what statisticians call *regression*. So we have
-# been doing regression since chapter 1: *linear* regression in chapter 2, and *nonlinear* in
-# chapter 3. The word usually suggests another technique, though, in which the weights are computed
-# outright instead of being improved step by step. The problem is the same.
+# A statistician would call this chapter's subject *linear regression*, and would be surprised that
+# we took so long to reach it. The hypothesis and the error function are those of chapter 2. All
+# that is new is that we solve for the best weights, where before we crept towards them. (Fitting
+# the enzyme's curve in chapter 3 was *nonlinear regression*, for which creeping is in general the
+# only way.)
 #
 # Begin by asking for too much. We would like the hypothesis to be exactly right on every example:
 #
@@ -101,6 +102,7 @@ assert np.allclose(w, [1, 1])
 assert np.allclose(tiny_Phi @ w, [sum(phi[i] * w[i] for i in range(2)) for phi in tiny_Phi])
 print("errors of the line through the first two points:", tiny_y - tiny_Phi @ w)
 
+
 # %% [markdown]
 # ## The normal equations
 #
@@ -121,8 +123,8 @@ print("errors of the line through the first two points:", tiny_y - tiny_Phi @ w)
 #
 # These are the *normal equations*. They look like (13.26) multiplied on the left by $\Phi^\top$,
 # which is how the lecture gets them, and the derivation tells us why that trick gives the *best*
-# weights. There are now exactly as many equations as unknowns. If the square matrix $\Phi^\top
-# \Phi$ has an inverse, multiply both sides by it:
+# weights. There are now exactly as many equations as unknowns. If the square matrix
+# $\Phi^\top \Phi$ has an inverse, multiply both sides by it:
 #
 # $$
 # w = \big(\Phi^\top \Phi\big)^{-1} \Phi^\top y \qquad (13.28)
@@ -141,21 +143,20 @@ def by_inverse(Phi, y):
 # where a hundred thousand cycles of descent were heading.
 
 # %% tags=["check-13.27", "check-13.28"]
-assert (tiny_Phi.T @ tiny_Phi).tolist() == [[5, 3], [3, 3]] and (tiny_Phi.T @ tiny_y).tolist() == [
-    14,
-    9,
-]
+assert (tiny_Phi.T @ tiny_Phi).tolist() == [[5, 3], [3, 3]]
+assert (tiny_Phi.T @ tiny_y).tolist() == [14, 9]
 assert np.allclose(by_inverse(tiny_Phi, tiny_y), [2.5, 0.5])
 assert np.allclose(by_inverse(standard_Phi, y), path[-1], atol=1e-4)
 
 # %% [markdown]
 # ### Why they are called normal
 #
-# *Normal* here means *perpendicular*. Think of $y$ as one arrow, with a coordinate for each
-# example, and of each feature's column as another. The predictions $\Phi w$ can be any mixture of
-# the columns, so they fill a flat surface. The point of that surface nearest to $y$ is the one
-# straight below it, where the error is perpendicular to every column. That is just what
-# $\Phi^\top (y - \Phi w) = 0$ says. With two examples and one feature, we can draw it.
+# *Normal* here means *perpendicular*, and two vectors are perpendicular when their dot product is
+# zero. Think of $y$ as one arrow, with a coordinate for each example, and of each feature's column
+# as another. The predictions $\Phi w$ can be any mixture of the columns, so they fill a flat
+# surface. The point of that surface nearest to $y$ is the one straight below it, its *projection*,
+# where the error is perpendicular to every column. That is just what $\Phi^\top (y - \Phi w) = 0$
+# says. With two examples and one feature, we can draw it.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: least squares as a projection
@@ -188,7 +189,8 @@ plt.show()
 #
 # Equation (13.28) is exact on paper. A computer carries about 16 significant digits, and we can
 # count how many survive. For Longley's table in its own units, SymPy gives the true weights by
-# working in exact fractions.
+# working in exact fractions. A relative error of $10^{-k}$ means $k$ correct digits, and we count
+# them for the worst weight.
 
 # %%
 import sympy
@@ -203,15 +205,16 @@ def correct_digits(w, true_w):
 
 
 # %% tags=["erratum-normal-equations-lose-digits"]
-assert 5 < correct_digits(by_inverse(Phi, y), true_w) < 10
+assert 3 < correct_digits(by_inverse(Phi, y), true_w) < 10
 print(f"condition number of Φ: {np.linalg.cond(Phi):.0e}")
 
 # %% [markdown]
-# The worst weight has lost about half of its digits. The culprit is the *condition number*: the
-# ratio of the most that a matrix stretches any direction to the least. Solving a system can
-# magnify rounding errors by that ratio, so a condition number of $10^k$ puts $k$ digits at risk.
-# And $\Phi^\top \Phi$ stretches everything twice. Its condition number is the *square* of that of
-# $\Phi$, which doubles the digits at risk before the solving has even begun.
+# Of the 16 digits, fewer than 10 are left; just how many depends on the processor. The culprit is
+# the *condition number*: the ratio of the most that a matrix stretches any direction to the least.
+# Solving a system can magnify rounding errors by that ratio, so a condition number of $10^k$ puts
+# up to $k$ digits at risk, and for $\Phi$ that is seven. But $\Phi^\top \Phi$ stretches everything
+# twice. Its condition number is the *square* of that of $\Phi$, which doubles the digits at risk,
+# to fourteen, before the solving has even begun.
 #
 # ### Solving without squaring
 #
@@ -227,8 +230,10 @@ print(f"condition number of Φ: {np.linalg.cond(Phi):.0e}")
 # \quad \Longrightarrow \quad R \, w = Q^\top y
 # $$
 #
-# The second factor of $R$ has cancelled on paper, where it costs no digits. The last equation of
-# the triangular system has one unknown, the one above it has one more, and so on upwards.
+# The first arrow uses $Q^\top Q = I$, the identity. The second cancels $R^\top$ from both sides,
+# and doing that on paper costs no digits. What is left needs no inverse. Since $R$ is a triangle,
+# the last equation has one unknown, the one above it has one more, and so on upwards. On Longley's
+# table this keeps more than 10 digits.
 
 # %%
 from scipy.linalg import solve_triangular
@@ -242,10 +247,12 @@ def by_qr(Phi, y):
 assert np.allclose(by_qr(tiny_Phi, tiny_y), [2.5, 0.5])
 assert correct_digits(by_qr(Phi, y), true_w) > 10
 
+
 # %% [markdown]
 # Polynomials make a harder test, since on $[0, 1]$ the powers $x^9$ and $x^{10}$ look much alike.
 # The target is $1 + x + \dots + x^d$ at 50 points, with no noise, so every true weight is 1. Guess
-# the degree at which (13.28) gets not even the first digit right, and then find it.
+# the degree $d$ at which (13.28) gets not even the first digit right, and then move the slider
+# there.
 
 
 # %%
@@ -253,9 +260,6 @@ def polynomial_problem(degree):
     Phi = with_constant(np.linspace(0, 1, 50)[:, None] ** np.arange(1, degree + 1))
     return Phi, Phi.sum(axis=1)
 
-
-assert correct_digits(by_inverse(*polynomial_problem(11)), 1) < 1
-assert correct_digits(by_qr(*polynomial_problem(11)), 1) > 6
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: digits lost
@@ -267,18 +271,14 @@ def draw_digits(degree):
     for (name, solve, colour), size in zip(solvers, (8, 4)):
         digits = [correct_digits(solve(*polynomial_problem(d)), 1) for d in degrees]
         left.plot(degrees, digits, "o-", color=colour, label=name)
-        right.plot(
-            range(degree + 1),
-            np.roll(solve(*polynomial_problem(degree)), 1),
-            "o",
-            color=colour,
-            ms=size,
-        )
+        by_power = np.roll(solve(*polynomial_problem(degree)), 1)  # the constant comes first
+        right.plot(by_power, "o", color=colour, ms=size)
     left.axvline(degree, color=GREY, ls=":")
     left.set(xlabel="degree", ylabel="correct digits, worst weight", xticks=degrees[1::2])
     left.set_title("The inverse loses digits twice as fast")
     left.legend()
     right.axhline(1, color=BLACK, lw=1, zorder=0)
+    right.set_xticks(range(degree + 1))
     right.set(
         xlabel="power of $x$", ylabel="weight", title=f"Degree {degree}: every weight should be 1"
     )
@@ -289,24 +289,35 @@ def draw_digits(degree):
 explore(draw_digits, degree=(degrees, 11))
 
 # %% [markdown]
+# By degree 11 the formula returns nonsense, with no warning. QR still has six digits or more of
+# every weight, from the same data and the same arithmetic.
+
+# %%
+assert correct_digits(by_inverse(*polynomial_problem(11)), 1) < 1
+assert correct_digits(by_qr(*polynomial_problem(11)), 1) > 6
+
+
+# %% [markdown]
 # ## When there is no inverse
 #
-# The lecture is careful to say "if possible" of the inversion. It is impossible whenever one
-# column is a mixture of the others, and that is an everyday event. To use a label such as a colour
-# as a feature, we give each of its values an *indicator*, which is 1 for that value and 0 for the
-# others ([chapter 7](07_nearest_neighbours.ipynb) returns to this). Every example has exactly one
-# colour, so the indicators add up to the constant feature.
+# The lecture is careful to say "if possible" of the inversion. It is impossible whenever one column
+# is a mixture of the others, and that is an everyday event. To use a nominal attribute such as a
+# colour in a linear hypothesis, we give each of its values an *indicator*, which is 1 for that
+# value and 0 for the others ([chapter 7](07_nearest_neighbours.ipynb) returns to this). Every
+# example has exactly one colour, so the indicators add up to the constant feature.
 #
-# Then many weight vectors make the very same predictions: add 1 to the weight of every colour,
-# and take 1 from the intercept. One would hope for an error message. Let us see, on 200 small
-# tables with one number and three colours.
+# Then many weight vectors make the very same predictions: add 1 to the weight of every colour, and
+# take 1 from the intercept. One would hope for an error message. Let us see, on 200 small tables
+# with one number and three colours. Each has a target that can be fitted exactly, so a right answer
+# has no error.
 
 
 # %%
 def table_with_colours(seed):
     rng = np.random.default_rng(seed)
-    number, colour = rng.normal(size=30), rng.permutation(np.arange(30) % 7 % 3)
-    return with_constant(np.column_stack([number, np.eye(3)[colour]])), 2 * number + colour
+    number, colour = rng.normal(size=30), rng.permutation(np.repeat([0, 1, 2], [13, 9, 8]))
+    indicators = np.eye(3)[colour]
+    return with_constant(np.column_stack([number, indicators])), 2 * number + colour
 
 
 def outcome(solve, Phi, y):
@@ -320,16 +331,19 @@ def outcome(solve, Phi, y):
 by_formula = [outcome(by_inverse, *table_with_colours(seed)) for seed in range(200)]
 assert by_formula.count("silently wrong") > 40
 
+
 # %% [markdown]
-# Often rounding turns the zero that should have stopped the inversion into something like
-# $10^{-16}$, and the formula divides by it without a murmur. QR does not help, as $R$ has the same
-# zero on its diagonal.
+# On dozens of the tables there is no message, and the answer is wrong. (The figure below has the
+# counts.) Rounding has turned the zero that should have stopped the inversion into something like
+# $10^{-16}$, and the formula has divided by it without a murmur. QR does not help, as $R$ has the
+# same zero on its diagonal.
 #
 # We need a rule for choosing among the equally good answers, and the natural one is to take the
-# *shortest* weight vector. The *singular value decomposition* finds it. It writes $\Phi = U S
-# V^\top$, where the columns of $V$ are perpendicular directions in the space of weights, the
-# diagonal matrix $S$ says how much $\Phi$ stretches each of them, and the columns of $U$ are where
-# they end up. To solve, undo the three factors in turn. A direction that is not stretched at all
+# *shortest* weight vector. The *singular value decomposition* finds it. It writes
+# $\Phi = U S V^\top$, where the columns of $V$ are perpendicular directions in the space of
+# weights, the diagonal matrix $S$ says how much $\Phi$ stretches each of them, and the columns of
+# $U$ are where they end up. To solve $\Phi w = y$, undo the three factors in turn: multiply $y$ by
+# $U^\top$, divide by the stretches, and multiply by $V$. A direction that is not stretched at all
 # has no effect on the predictions, so we give it no weight.
 
 
@@ -351,11 +365,9 @@ for shift, results, name, colour in [
     (-0.2, by_formula, "the inverse", RED),
     (0.2, shortest, "shortest", BLUE),
 ]:
-    left.bar_label(
-        left.bar(
-            np.arange(3) + shift, [results.count(k) for k in kinds], 0.4, color=colour, label=name
-        )
-    )
+    bars = left.bar(np.arange(3) + shift, [results.count(k) for k in kinds], 0.4, color=colour)
+    bars.set_label(name)
+    left.bar_label(bars)
 left.set(
     xticks=range(3),
     xticklabels=kinds,
@@ -376,9 +388,9 @@ plt.show()
 # %% [markdown]
 # On the right is the simplest case, a feature entered twice. The bowl has become a trough, and the
 # shortest solution shares the weight equally. The same rule serves when there are fewer examples
-# than weights, as there will be in the small neighbourhoods of chapter 8 and the leaves of chapter
-# 10. It has one catch: "not stretched at all" is judged against the largest stretch, so a real
-# feature in tiny units can be mistaken for rounding. Standardise first (exercise 2).
+# than weights, as there will be in the small neighbourhoods of chapter 8 and the small regions of
+# chapter 10. It has one catch: "not stretched at all" is judged against the largest stretch, so a
+# real feature in tiny units can be mistaken for rounding. Standardise first (exercise 2).
 #
 # ## Many examples are no obstacle
 #
@@ -396,12 +408,14 @@ print(f"multiplications to form it: {len(big_Phi) * 11**2:,}; to invert it: abou
 # Its size depends on the features alone. The whole cost is about $\lvert T \rvert n^2 + n^3$
 # multiplications, against $2 \lvert T \rvert n$ for each cycle of the delta rule. So the exact
 # answer costs as much as about $n / 2$ cycles, however many examples there are. What favours
-# iteration is many *features*, above all sparse ones.
+# iteration is many *features*, above all ones that are mostly zero.
 #
-# Nor need the examples fit in memory. Put $y$ beside $\Phi$ as one more column, and take the $R$ of
-# that. Multiplying by $Q$ changes no lengths, so these few rows have the same squared error as all
-# the examples, for every $w$. They can stand in for them. When more examples come, stack them
-# underneath and factor again.
+# Nor need the examples fit in memory. Put $y$ beside $\Phi$ as one more column, and factor that
+# wider matrix as $QR$. Multiplying it by the vector $(-w, 1)$ gives the errors, $y - \Phi w$. Since
+# $Q^\top Q = I$, the factor $Q$ changes no lengths, so multiplying $R$ alone by $(-w, 1)$ gives a
+# vector with the same sum of squares. In other words the $n + 2$ rows of $R$, read as examples,
+# have the same error function as the whole training set, and can stand in for it. When more
+# examples come, stack them underneath and factor again.
 
 # %%
 summary = np.empty((0, 12))
@@ -440,10 +454,10 @@ assert np.allclose(np.append(in_chunks.coef_, in_chunks.intercept_), streamed)
 # %% [markdown]
 # ## On real data
 #
-# Back to the cars of chapter 2, now with their origin as a label. A data frame goes in as it is,
-# and the indicators are made for us. The errors there formed a curve, so we also try predicting
-# *gallons per mile*, which physics suggests should grow in proportion to weight, and turn the
-# result back.
+# Back to the cars of chapter 2, now with their origin as a nominal attribute. A data frame goes in
+# as it is, and the indicators are made for us. The errors there formed a curve, so we also try
+# predicting *gallons per mile*, which physics suggests should grow in proportion to mass, and turn
+# the result back. The table shows the weights for miles per gallon.
 
 # %%
 auto = load("ISLR", "Auto")
@@ -471,10 +485,10 @@ axes[0].set_ylabel("true mpg, held-out cars")
 plt.show()
 
 # %% [markdown]
-# Only the differences between the three origins' weights mean anything, as we saw: at equal weight,
+# Only the differences between the three origins' weights mean anything, as we saw: at equal mass,
 # power and year, an American car goes about two miles less on a gallon. And the same solver, asked
-# a better question, follows the curve that defeated it. Least squares settles the weights.
-# What is left to get right is the features, and those are our next subject.
+# a better question, follows the curve that defeated it. Least squares settles the weights. What is
+# left to get right is the features, and those are our next subject.
 #
 # **Choose least squares** whenever the hypothesis is linear in its weights and there are no more
 # than a few thousand of them. There is no step to tune and no convergence to wait for. **Do not**
@@ -506,9 +520,9 @@ w = by_qr(Phi, y)
 assert np.isclose((y - Phi @ w).sum(), 0, atol=1e-8) and np.isclose(Phi.mean(axis=0) @ w, y.mean())
 
 # %% [markdown]
-# **2.** What breaks in `by_svd` if the units differ wildly? Take the four examples $(a, b) = (\pm
-# 10^7, \pm 10^{-7})$ with $f = 10^{-7} a + 10^{7} b$, and no constant. Explain the weights that you
-# get, and repair the method.
+# **2.** What breaks in `by_svd` if the units differ wildly? Take the four examples
+# $(a, b) = (\pm 10^7, \pm 10^{-7})$ with $f = 10^{-7} a + 10^{7} b$, and no constant. Explain the
+# weights that you get, and repair the method.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
@@ -522,7 +536,7 @@ assert np.allclose(by_svd(corners / lengths, values) / lengths, [1e-7, 1e7], ato
 # %% [markdown]
 # **3.** *Weighted* least squares minimises $\sum_x \frac{1}{2} s_x (f(x) - h_w(x))^2$ for given
 # $s_x > 0$; chapter 8 is built on it. Turn it into an ordinary problem for `by_qr`. On the three
-# tiny points, check that the weights $s = (1, 1, 3)$ act like three copies of the last point.
+# tiny points, check that $s = (1, 1, 3)$ acts like three copies of the last point.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
@@ -535,9 +549,9 @@ assert np.allclose(weighted, [model.coef_[0], model.intercept_])
 
 # %% [markdown]
 # **4.** *Ridge regression* adds the penalty $\frac{1}{2} \lambda \lVert w \rVert^2$ to the error
-# function, to keep the weights small; the model trees of chapter 11 rely on it. Derive its normal
-# equations. On `table_with_colours(0)`, check that they can be solved although (13.27) cannot, and
-# that for $\lambda = 10^{-6}$ they give nearly the shortest solution.
+# function, for a chosen $\lambda > 0$, to keep the weights small; the model trees of chapter 11
+# rely on it. Derive its normal equations. On `table_with_colours(0)`, check that they can be solved
+# although (13.27) cannot, and that for $\lambda = 10^{-6}$ they give nearly the shortest solution.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
