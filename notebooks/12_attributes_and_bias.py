@@ -21,18 +21,18 @@
 # decision tree. The two numbers settle every game, so nothing is missing from the data. Can it help
 # to add a third column, computed from the two that the tree already has?
 #
-# The first half of this book took the description of an example as given, and worked on the
-# hypothesis. The second half leaves the learner alone and works on the description. That is called
-# **constructive induction**. This chapter explains why it can work at all, and builds its simplest
-# tool: a test that tells an irrelevant attribute from a relevant one.
+# Chapters 1 to 11 took the description of an example as given, and worked on the hypothesis. From
+# here on we leave the learner alone and work on the description. That is called **constructive
+# induction**. This chapter explains why it can work at all, and builds its simplest tool: a test
+# that tells an irrelevant attribute from a relevant one.
 #
 # **You need:** probabilities, and trees. A *decision tree* is the tree of
 # [chapter 10](10_growing_model_trees.ipynb) with a class in each leaf, in place of a linear model.
+# Its *accuracy* is the share of the examples whose class it gets right.
 # **You will derive:** equations (9.1) and (9.2), and count what a change of attributes does to a
 # space of hypotheses.
 
 # %%
-from functools import cache
 from itertools import combinations, product
 
 import matplotlib.pyplot as plt
@@ -91,18 +91,20 @@ plt.show()
 # - **replace** some by others, which is adding followed by removing, and is the commonest.
 #
 # So an attribute set is a list of definitions. Rewriting examples in its terms is called
-# **projection**. To be able to count everything, take a domain of just three bits.
+# **projection**. To be able to count everything, take a domain of just three bits, $a_0$, $a_1$ and
+# $a_2$. The attribute that we add, `differ`, is 1 when the first two bits differ, which Python
+# writes with `^` (exclusive or).
 
 # %%
-domain = pd.DataFrame(product([0, 1], repeat=3), columns=["a", "b", "c"])
-original = {name: lambda x, name=name: x[name] for name in "abc"}
-differ = {"differ": lambda x: x["a"] ^ x["b"]}
-
+domain = pd.DataFrame(product([0, 1], repeat=3), columns=["a0", "a1", "a2"])
+a0, a1, a2 = (lambda x: x["a0"]), (lambda x: x["a1"]), (lambda x: x["a2"])
+original = {"a0": a0, "a1": a1, "a2": a2}
+differ = {"differ": lambda x: a0(x) ^ a1(x)}
 attribute_sets = {
     "original": original,
     "add differ": original | differ,
-    "remove c": {"a": original["a"], "b": original["b"]},
-    "replace a, b by differ": differ | {"c": original["c"]},
+    "remove a2": {"a0": a0, "a1": a1},
+    "replace a0, a1 by differ": differ | {"a2": a2},
 }
 
 
@@ -127,7 +129,8 @@ project(domain, attribute_sets["add differ"]).T
 
 # %%
 for name, attributes in attribute_sets.items():
-    print(f"{name:23} {len(project(domain, attributes).drop_duplicates())} distinct descriptions")
+    print(f"{name:24} {len(project(domain, attributes).drop_duplicates())} distinct descriptions")
+
 
 # %% [markdown]
 # What a transformation does change is the learner's **bias**: whatever, apart from the data,
@@ -145,14 +148,17 @@ for name, attributes in attribute_sets.items():
 # %%
 def hypotheses(attributes):
     """Every assignment of classes to descriptions, as the classes that it gives the domain."""
-    description = project(domain, attributes).to_numpy() @ 2 ** np.arange(len(attributes))
+    bits = project(domain, attributes).to_numpy()
+    description = bits @ 2 ** np.arange(len(attributes))  # each row, read as a binary number
     assignments = np.array(list(product([0, 1], repeat=2 ** len(attributes))))
     return assignments[:, description]
 
 
 for name, attributes in attribute_sets.items():
     written = hypotheses(attributes)
-    print(f"{name:23} {len(written):6} can be written, {len(np.unique(written, axis=0)):3} differ")
+    distinct = np.unique(written, axis=0)
+    print(f"{name:24} {len(written):6} can be written, {len(distinct):3} are distinct")
+
 
 # %% [markdown]
 # The growth is an illusion. Half of the 16 descriptions never occur, and assignments that differ
@@ -161,21 +167,23 @@ for name, attributes in attribute_sets.items():
 # data. A restriction of that kind is an **absolute bias**. It is a gain if the concept survives,
 # because there are fewer wrong hypotheses to be misled by, and a smaller space to search.
 #
-# An *incomplete* language is another matter. Suppose that a hypothesis must be one conjunction of
-# conditions, like "$a = 1$ and $c = 0$". Then a new attribute really does let us say more, though
-# never more than the 256.
+# An *incomplete* language is another matter. Suppose that a hypothesis must be one *conjunction*, a
+# list of conditions that must all hold, like "$a_0 = 1$ and $a_2 = 0$". Each of three attributes is
+# required to be 0, required to be 1 or left free, which makes $3^3 = 27$ hypotheses. Now a new
+# attribute really does let us say more, though never more than the 256.
 
 
 # %%
 def conjunctions(attributes):
     table = project(domain, attributes).to_numpy()
     patterns = product([0, 1, -1], repeat=len(attributes))  # -1 accepts any value
-    return {tuple(((table == p) | (np.array(p) < 0)).all(axis=1)) for p in patterns} - {
-        (False,) * 8
-    }
+    covered = [((table == p) | (p == -1)).all(axis=1) for p in map(np.array, patterns)]
+    return {tuple(examples) for examples in covered if examples.any()}
 
 
-len(conjunctions(original)), len(conjunctions(attribute_sets["add differ"]))
+for name in ("original", "add differ"):
+    print(f"{name:10} {len(conjunctions(attribute_sets[name]))} distinct conjunctions")
+
 
 # %% [markdown]
 # The expanded representations of [chapter 5](05_expanded_representations.ipynb) work in the same
@@ -191,22 +199,20 @@ len(conjunctions(original)), len(conjunctions(attribute_sets["add differ"]))
 
 
 # %%
-def tree_sizes(attributes, labellings):
-    tests = [frozenset(np.flatnonzero(v)) for v in project(domain, attributes).to_numpy().T]
-
-    @cache
-    def leaves(positive, here):
-        if not positive or positive == here:
-            return 1
-        splits = [(here & test, here - test) for test in tests if here & test and here - test]
-        return min(sum(leaves(positive & side, side) for side in split) for split in splits)
-
-    return np.array([leaves(frozenset(np.flatnonzero(h)), frozenset(range(8))) for h in labellings])
+def fewest_leaves(table, classes):
+    if len(set(classes)) == 1:
+        return 1
+    tests = [column == 1 for column in table.T if len(set(column)) == 2]
+    return min(
+        fewest_leaves(table[yes], classes[yes]) + fewest_leaves(table[~yes], classes[~yes])
+        for yes in tests
+    )
 
 
 # %%
 every = hypotheses(original)
-before, after = (tree_sizes(attribute_sets[name], every) for name in ("original", "add differ"))
+tables = [project(domain, attribute_sets[name]).to_numpy() for name in ("original", "add differ")]
+before, after = (np.array([fewest_leaves(table, h) for h in every]) for table in tables)
 assert (after <= before).all()
 print((after < before).sum(), "of the 256 hypotheses have a smaller tree with the new attribute")
 
@@ -217,15 +223,18 @@ ax.plot([0.5, 8.5], [0.5, 8.5], color=GREY, lw=1, zorder=0)
 for (old, new), count in pd.DataFrame({"old": before, "new": after}).value_counts().items():
     ax.scatter(old, new, s=170 + 9 * count, color=BLUE if new < old else GREY)
     ax.text(old, new, count, ha="center", va="center", color="white", fontsize=9)
-ax.set(xlabel="leaves with a, b, c", ylabel="leaves with differ as well", ylim=(0.4, 7))
+ax.set(xlabel="leaves with the three bits", ylabel="leaves with differ as well", ylim=(0.4, 7))
 ax.set_title("The number of hypotheses of each size; the blue ones have become cheaper")
 plt.show()
 
+
 # %% [markdown]
-# No tree has become larger, but the *order* has changed, and the order is what the learner acts on.
-# To see the effect, take an ideal learner that returns a smallest tree consistent with its
-# examples, choosing at random among equals. We give it every possible training set of $m$ examples
-# in turn, and score it on the examples that it did not see.
+# Each bubble counts the hypotheses that have those two sizes. No tree has become larger, but the
+# *ranking* by size has changed: the two hypotheses that needed eight leaves now beat many that
+# needed five. The ranking is what the learner acts on. To see the effect, take an ideal learner
+# that returns a smallest tree consistent with its examples, choosing at random among equals. We
+# give it every possible training set of $m$ examples in turn, and score it on the examples that it
+# did not see.
 
 
 # %%
@@ -239,8 +248,10 @@ def unseen_accuracy(concept, sizes, m):
 
 
 # %%
-a, b, c = domain.to_numpy().T
-concepts = {"a differs from b": a ^ b, "a and c": a & c}
+concepts = {
+    "a0 differs from a1": (domain["a0"] ^ domain["a1"]).to_numpy(),
+    "a0 and a2": (domain["a0"] & domain["a2"]).to_numpy(),
+}
 curves = {
     name: [[unseen_accuracy(concept, sizes, m) for m in range(1, 8)] for sizes in (before, after)]
     for name, concept in concepts.items()
@@ -250,7 +261,7 @@ curves = {
 # Figure: the same new attribute, and two concepts.
 fig, axes = plt.subplots(1, 2, figsize=(7.4, 3.2), sharey=True)
 for ax, (name, (old, new)) in zip(axes, curves.items()):
-    ax.plot(range(1, 8), old, "o-", color=GREY, label="a, b, c")
+    ax.plot(range(1, 8), old, "o-", color=GREY, label="the three bits")
     ax.plot(range(1, 8), new, "o-", color=BLUE, label="with differ")
     ax.set(title=f"concept: {name}", xlabel="training examples", ylim=(0, 1.05))
 axes[0].set_ylabel("accuracy on unseen examples")
@@ -260,10 +271,15 @@ plt.show()
 # %% [markdown]
 # For the concept on the left the new attribute is a great help. For the one on the right it is a
 # small nuisance, since it offers wrong hypotheses that are as short as the right one. Averaged over
-# all 256 concepts, the gains and the losses cancel exactly.
+# all 256 concepts, the gains and the losses cancel exactly. They must, since among the concepts
+# that agree with any training set, half give an unseen example one class and half the other. Here
+# is the average for six training examples.
 
 # %%
-[round(np.mean([unseen_accuracy(h, sizes, 6) for h in every]), 12) for sizes in (before, after)]
+for name, sizes in {"the three bits": before, "with differ": after}.items():
+    mean = np.mean([unseen_accuracy(concept, sizes, 6) for concept in every])
+    assert np.isclose(mean, 0.5)
+    print(f"{name}: mean accuracy {mean:.3f}")
 
 # %% [markdown]
 # So no attribute is good in itself. It is good *for a concept and a learner*, and we need some
@@ -286,6 +302,7 @@ loans = credit[["Amount", "Price"]].assign(Share=credit["Amount"] / credit["Pric
 quarters = loans.apply(lambda column: pd.qcut(column, 4, labels=False))
 pd.DataFrame({name: bad.groupby(quarters[name]).mean() for name in quarters}).T.round(2)
 
+
 # %% [markdown]
 # Each row gives the rate of bad loans in the four quarters of one attribute, from its lowest values
 # to its highest. The lender's attribute spreads the rates more widely than either of its
@@ -305,9 +322,8 @@ pd.DataFrame({name: bad.groupby(quarters[name]).mean() for name in quarters}).T.
 def accuracy_with_idle_dice(n_idle, rng):
     dice = rng.integers(1, 13, size=(600, 2 + n_idle))
     won = dice[:, 0] > dice[:, 1]
-    return (
-        DecisionTreeClassifier(random_state=0).fit(dice[:60], won[:60]).score(dice[60:], won[60:])
-    )
+    tree = DecisionTreeClassifier(random_state=0).fit(dice[:60], won[:60])
+    return tree.score(dice[60:], won[60:])
 
 
 rng = np.random.default_rng(0)
@@ -316,21 +332,24 @@ for n_idle in (0, 10, 100):
     print(f"{n_idle:3} idle dice: accuracy {mean:.2f}")
 
 # %% [markdown]
-# To find such attributes from the data, we ask of each: are the classes distributed in the same way
-# whatever its value? Imagine 40 loans, with the applicant's kind of job as the attribute. Write
-# $T_{av}$ for the examples in which attribute $a$ has value $v$, $T^d$ for those of class $d$, and
-# $T^d_{av}$ for those with both. The sizes $\lvert T^d_{av} \rvert$ form a **contingency table**.
+# A hundred idle dice nearly triple the mistakes. To find such attributes from the data, we ask of
+# each: are the classes distributed in the same way whatever its value? Imagine 40 loans, with the
+# applicant's kind of job as the attribute. Write $T_{av}$ for the examples in which attribute $a$
+# has value $v$, $T^d$ for those of class $d$, and $T^d_{av}$ for those with both. The sizes
+# $\lvert T^d_{av} \rvert$ form a **contingency table**.
 
 # %%
 jobs = pd.DataFrame([[18, 2], [8, 4], [4, 4]], ["fixed", "freelance", "part-time"], ["good", "bad"])
 jobs
 
+
 # %% [markdown]
 # ### What independence would look like
 #
-# Suppose that the job has nothing to do with the class. This is the **null hypothesis**. The share
-# of class $d$ in the whole set is $\lvert T^d \rvert / \lvert T \rvert$, and we would expect the
-# same share among the $\lvert T_{av} \rvert$ examples with value $v$. So the **expected count** is
+# Suppose that the job has nothing to do with the class. Statisticians call this supposition the
+# **null hypothesis** (it is not a hypothesis in our sense, of something learnt). The share of class
+# $d$ in the whole set is $\lvert T^d \rvert / \lvert T \rvert$, and we would expect the same share
+# among the $\lvert T_{av} \rvert$ examples with value $v$. So the **expected count** is
 #
 # $$
 # e^d_{av}(T) = \lvert T_{av} \rvert \, \frac{\lvert T^d \rvert}{\lvert T \rvert}. \qquad (9.2)
@@ -348,9 +367,11 @@ def expected(counts):
 
 def shuffled(counts, rng):
     """The table of the same examples, after their classes have been dealt out at random."""
-    value, label = np.indices(counts.shape).reshape(2, -1).repeat(counts.ravel(), axis=1)
-    cells = value * counts.shape[1] + rng.permutation(label)
-    return np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+    values = np.repeat(np.arange(counts.shape[0]), counts.sum(axis=1))  # one for each example
+    classes = np.repeat(np.arange(counts.shape[1]), counts.sum(axis=0))
+    table = np.zeros_like(counts)
+    np.add.at(table, (values, rng.permutation(classes)), 1)
+    return table
 
 
 # %% tags=["check-9.2"]
@@ -359,14 +380,15 @@ tables = [shuffled(counts, rng) for _ in range(5000)]
 assert np.allclose(np.mean(tables, axis=0), expected(counts), atol=0.08)
 expected(counts)
 
+
 # %% [markdown]
 # ### How far the table is from it
 #
 # We want one number for the distance between the two tables. The differences between observed and
 # expected counts sum to zero, so we square them. And a difference of 3 is striking where we
-# expected 2, but nothing where we expected 2,000. A count with mean $e$ varies by chance with a
-# variance of about $e$, so we divide each square by $e$ to put all the cells on one scale. The sum
-# is the **chi-square statistic**:
+# expected 2, but nothing where we expected 2,000. By chance alone, a count with mean $e$ strays
+# from it by something like $\sqrt{e}$. So we divide each square by $e$, to put all the cells on one
+# scale. The sum is the **chi-square statistic**:
 #
 # $$
 # \chi^2_a(T) = \sum_{d \in C} \sum_{v \in A}
@@ -386,6 +408,7 @@ assert np.isclose(chi2(counts), 9 / 15 + 9 / 5 + 1 / 9 + 1 / 3 + 4 / 6 + 4 / 2)
 assert np.isclose(chi2(counts), stats.chi2_contingency(counts, correction=False).statistic)
 round(chi2(counts), 2)
 
+
 # %% [markdown]
 # ### Is that far?
 #
@@ -394,7 +417,8 @@ round(chi2(counts), 2)
 # and columns are fixed, only $(\lvert A \rvert - 1)(\lvert C \rvert - 1)$ cells can be filled in
 # freely, here 2. This is the number of **degrees of freedom**. When the expected counts are not
 # small, the shuffled statistic behaves like the sum of that many squared standard normal variables,
-# which has the *chi-square distribution*. Its mean is the number of degrees of freedom.
+# which has the *chi-square distribution*. Its mean is the number of degrees of freedom. SciPy's
+# `stats.chi2.sf` gives the chance that it exceeds a value.
 
 
 # %%
@@ -406,11 +430,13 @@ by_chance = np.array([chi2(table) for table in tables])
 print(f"p by shuffling:          {np.mean(by_chance >= chi2(counts) - 1e-9):.2f}")
 print(f"p from the distribution: {stats.chi2.sf(chi2(counts), dof(counts)):.2f}")
 
+
 # %% [markdown]
-# By convention we call the dependence *significant* if $p$ is below a level $\alpha = 0.05$, and
-# otherwise drop the attribute. Ours narrowly fails. Before you move the slider, guess: if we had
-# twice as many loans in just the same proportions, what would happen to the red line, and what to
-# the histogram?
+# The two are close, but not equal, since our expected counts go down to 2. By convention we call
+# the dependence *significant* if $p$ is below a level $\alpha = 0.05$, and otherwise drop the
+# attribute. The job narrowly misses that level. Before you move the slider, guess: if we had twice
+# as many loans in just the same proportions, what would happen to the red line, and what to the
+# histogram?
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -462,13 +488,16 @@ def observed(counts):
     return counts[counts.any(axis=1)][:, counts.any(axis=0)]
 
 
-[(round(chi2(table), 1), dof(table)) for table in map(observed, [no_bad_loans, no_freelancers])]
+for table in (observed(no_bad_loans), observed(no_freelancers)):
+    print(f"{table.tolist()}: χ² = {chi2(table):.1f}, degrees of freedom: {dof(table)}")
 
 # %% [markdown]
 # ### The statistic cannot rank attributes
 #
 # It is tempting to sort attributes by $\chi^2$. Here are 100 examples in two equal classes, with
 # one attribute that predicts the class perfectly and another that is just the number of the row.
+# That one is an *identifier*: it has a new value for every example, and says nothing about the
+# next.
 
 # %% tags=["erratum-identifier"]
 y = np.arange(100) % 2
@@ -486,6 +515,7 @@ ax.fill_between(grid, stats.chi2.pdf(grid, 1), color=BLUE, label="χ² distribut
 ax.fill_between(grid, stats.chi2.pdf(grid, 99), color=ORANGE, label="99 degrees")
 ax.axvline(100, color=RED, label="both attributes")
 ax.set(xlabel="χ²", ylabel="density", ylim=(0, 0.06))
+ax.set_title("χ² = 100 is out of reach of chance for one attribute, and ordinary for the other")
 ax.legend(loc="upper left", bbox_to_anchor=(0.12, 1))
 plt.show()
 
@@ -493,7 +523,8 @@ plt.show()
 # With 99 degrees of freedom, 100 is what chance gives. So we compare attributes by their p-values.
 # These soon become too small for a floating-point number: $\chi^2 = 2000$ on one degree of freedom
 # has $p \approx 10^{-436}$, which is stored as 0, like the p-value of every other strong attribute.
-# `relevance` therefore computes $\ln p$ directly. It also recognises an identifier, and flags it.
+# The library's `relevance`, which tests every column of a table, therefore computes $\ln p$
+# directly. It also recognises an identifier, and flags it.
 
 # %%
 from approx_lib import RelevanceSelector, relevance
@@ -506,25 +537,29 @@ relevance(X, y)[["chi2", "dof", "log_p", "identifier"]]
 # ### Many tests, and thin tables
 #
 # A test at $\alpha = 0.05$ passes one useless attribute in twenty, so among 200 useless attributes
-# about ten will pass. *Holm's correction* multiplies the smallest of $n$ p-values by $n$, the next
-# by $n - 1$, and so on, stopping at the first that exceeds $\alpha$. The chance of passing even one
-# useless attribute is then at most $\alpha$.
+# we expect ten to pass. *Holm's correction* multiplies the smallest of $n$ p-values by $n$, the
+# next by $n - 1$, and so on, and passes attributes until one of these products exceeds $\alpha$.
+# The chance of passing even one useless attribute is then at most $\alpha$.
 #
 # Thin tables do more harm. If a class is rare and an attribute has many values, the expected counts
 # are far below 1, a single example can add a huge term to (9.1), and the chi-square distribution no
-# longer describes chance. `relevance` marks such a table `sparse`. Its `adjusted_log_p` first
-# stretches the distribution to the exact mean and variance that shuffling would give, and then
-# applies Holm's correction.
+# longer describes chance. `relevance` marks such a table `sparse`. Its column `adjusted_log_p` has
+# both repairs. For a sparse table it shifts and stretches the distribution, to match the mean and
+# the variance that shuffling would give. Then it applies Holm's correction.
+#
+# We try it twice on 600 examples with 200 random attributes: with three values each and equal
+# classes, and with 200 values each and a class that only 1% of the examples have.
 
 # %%
 rng = np.random.default_rng(1)
 for n_values, share in [(3, 0.5), (200, 0.01)]:
     noise = relevance(rng.integers(n_values, size=(600, 200)), rng.random(600) < share)
     plain, adjusted = (noise[["log_p", "adjusted_log_p"]] < np.log(0.05)).sum()
-    print(f"{n_values:3} values, share {share:4}: {plain} of 200 pass, {adjusted} once adjusted")
+    print(f"{n_values:3} values, class of {share:3.0%}: {plain:2} pass, {adjusted} once adjusted")
 
 # %% [markdown]
-# All 400 attributes are noise. In the thin tables far more than one in twenty pass the plain test.
+# All 400 attributes are noise. In the thin tables far more than one in twenty pass the plain test,
+# and the adjustment stops them all.
 #
 # ## Who leaves the company?
 #
@@ -544,16 +579,18 @@ for name in tests.index[~tests["binned"]]:
 tests.drop(columns=["cramers_v", "identifier"]).head(7).round(1)
 
 # %% [markdown]
-# Notice that the seventh attribute has a larger $\chi^2$ than the first. Notice also the flag
-# `binned`. Almost every monthly income is different, so counting each as a value would make that
-# column an identifier. `relevance` cuts such a column into ten bins of equal frequency, without
-# looking at the class, which keeps the test fair. A missing cell counts as one more value, because
-# the fact that something is missing is often informative.
+# The rows are sorted by $p$. The seventh has a larger $\chi^2$ than the first, but on 39 degrees of
+# freedom against one. Notice also the flag `binned`. Almost every monthly income is different, so
+# counting each as a value would make that column an identifier. `relevance` cuts such a column into
+# ten bins of equal frequency, without looking at the class, which keeps the test fair. A missing
+# cell counts as one more value, because the fact that something is missing is often informative.
+#
+# `RelevanceSelector` keeps the attributes whose adjusted p-value is below $\alpha$.
 
 # %%
 selector = RelevanceSelector().fit(X, y)
 selected = selector.get_feature_names_out()
-selector.transform(X).shape
+print(f"{selector.transform(X).shape[1]} of {X.shape[1]} attributes are kept")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the evidence for each attribute.
@@ -567,12 +604,17 @@ ax.legend(loc="lower right")
 plt.show()
 
 # %% [markdown]
-# Does a learner gain? Nearest neighbours should, since every useless attribute adds noise to their
-# distances. To make the point sharper we also try the table with 100 columns of random numbers
-# added. The selector goes *inside* the pipeline, so that it is fitted anew in each fold: choosing
-# attributes on all the data and cross-validating afterwards is a way to fool yourself (exercise 3).
-# Only 16% of the employees leave, so we score by the area under the ROC curve, the chance that
-# someone who left is ranked above someone who stayed.
+# Three grey bars cross the line: they would pass alone, but not as one test of thirty.
+#
+# Does a learner gain? Nearest neighbours ([chapter 7](07_nearest_neighbours.ipynb)) should, since
+# every useless attribute adds noise to their distances. To make the point sharper we also try the
+# table with 100 columns of random numbers added. We join the selector and the learner into a
+# *pipeline*, which acts as one learner, so that the selector is fitted anew in each fold of the
+# cross-validation: choosing attributes on all the data and cross-validating afterwards is a way to
+# fool yourself (exercise 3). Only 16% of the employees leave, so predicting "stays" for everybody
+# would have a fine accuracy. We score instead by the chance that someone who left is rated more
+# likely to leave than someone who stayed. This is called the *area under the ROC curve*, and
+# guessing scores 0.5.
 
 # %%
 from sklearn.model_selection import cross_val_score
@@ -593,26 +635,28 @@ for name, table in {"as it is": X, "with junk": X.join(junk)}.items():
 #
 # ## Relevance without a class
 #
-# In clustering there is no class to test against, and yet an attribute can be irrelevant. If the
-# examples fall into hidden kinds, the attributes that reflect the kinds will depend on *each
-# other*. One that is independent of all the rest is unlikely to help to group anything. So we let
-# each attribute play the class in turn. Here three attributes follow a hidden kind most of the
-# time, and two do not.
+# In *clustering*, the search for natural groups of examples, there is no class to test against, and
+# yet an attribute can be irrelevant. If the examples fall into hidden kinds, the attributes that
+# reflect the kinds will depend on *each other*. One that is independent of all the rest is unlikely
+# to help to group anything. So we let each attribute play the class in turn. Here are 300 made-up
+# plants of three hidden kinds. The leaf, the bark and the seed each copy the kind with some
+# probability, and are otherwise random. The day on which a plant was picked, and who picked it, are
+# always random.
 
 # %%
 rng = np.random.default_rng(0)
 kind = rng.integers(3, size=300)
 loyalty = {"leaf": 0.7, "bark": 0.6, "seed": 0.5, "weekday": 0, "collector": 0}
-plants = pd.DataFrame(
-    {a: np.where(rng.random(300) < p, kind, rng.integers(3, size=300)) for a, p in loyalty.items()}
-)
-{
-    a: int(RelevanceSelector(0.01).fit(plants.drop(columns=a), plants[a]).support_.sum())
-    for a in plants
-}
+plants = pd.DataFrame()
+for name, chance in loyalty.items():
+    plants[name] = np.where(rng.random(300) < chance, kind, rng.integers(3, size=300))
+
+for name in plants:
+    others = RelevanceSelector(alpha=0.01).fit(plants.drop(columns=name), plants[name])
+    print(f"{name:9} depends on", others.get_feature_names_out().tolist())
 
 # %% [markdown]
-# Each number says how many other attributes depend on that one.
+# The three that reflect the kind have found each other, though the test never saw it.
 #
 # ## When to use the test, and when not
 #
@@ -634,9 +678,9 @@ plants = pd.DataFrame(
 #
 # ## Exercises
 #
-# **1.** Replace the three bits of `domain` by the single attribute $a + b + c$. How many of the 256
-# hypotheses can still be expressed? Is "at least two bits are 1" among them? Is "$a = 1$"? Reason
-# first, then check against `every`.
+# **1.** Replace the three bits of `domain` by the single attribute $a_0 + a_1 + a_2$. How many of
+# the 256 hypotheses can still be expressed? Is "at least two bits are 1" among them? Is
+# "$a_0 = 1$"? Reason first, then check against `every`.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
@@ -646,11 +690,11 @@ total = domain.sum(axis=1).to_numpy()
 survivors = {tuple(h) for h in every if all(len(set(h[total == s])) == 1 for s in range(4))}
 assert len(survivors) == 16
 assert tuple(total >= 2) in survivors
-assert tuple(domain["a"]) not in survivors
+assert tuple(domain["a0"]) not in survivors
 
 # %% [markdown]
-# **2.** Repeat `domain` 50 times, and let the class be "$a$ differs from $b$". What is $\chi^2$ for
-# each of the three bits? What is it for the added attribute `differ`? What would
+# **2.** Repeat `domain` 50 times, and let the class be "$a_0$ differs from $a_1$". What is $\chi^2$
+# for each of the three bits? What is it for the added attribute `differ`? What would
 # `RelevanceSelector` do to the original table?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
@@ -659,14 +703,14 @@ assert tuple(domain["a"]) not in survivors
 # as expected. The selector would drop all three, though two of them determine the class.
 many = project(pd.concat([domain] * 50), attribute_sets["add differ"])
 found = relevance(many, many["differ"])["chi2"]
-assert np.allclose(found[["a", "b", "c", "differ"]], [0, 0, 0, 400])
-assert not RelevanceSelector().fit(many[["a", "b", "c"]], many["differ"]).support_.any()
+assert np.allclose(found[["a0", "a1", "a2", "differ"]], [0, 0, 0, 400])
+assert not RelevanceSelector().fit(many[["a0", "a1", "a2"]], many["differ"]).support_.any()
 
 # %% [markdown]
 # **3.** Draw 60 examples with 2,000 random binary attributes and a random binary class. Keep the 20
 # most significant attributes, with `RelevanceSelector(alpha=1, max_features=20)`, and
-# cross-validate scikit-learn's `BernoulliNB` on them. Then do the same with the selector inside a
-# pipeline. Which accuracy should you believe?
+# cross-validate scikit-learn's `BernoulliNB`, a simple classifier for bits, on them. Then do the
+# same with the selector inside a pipeline. Which accuracy should you believe?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
