@@ -16,12 +16,12 @@
 # %% [markdown]
 # # 13. Dependent attributes and merged values
 #
-# Will a house in Ames, Iowa, sell for more than the median price? Its neighbourhood says a great
-# deal, and the test of [chapter 12](12_attributes_and_bias.ipynb) would keep that attribute without
-# hesitation. But it has 28 values. A rule that lists them one by one is hard to read, and what it
-# says of a neighbourhood with two sales is little better than a guess. How many *kinds* of
-# neighbourhood are there really? (The 2,930 sales were published by Dean De Cock in 2011. We use
-# the table `ames` of the R package modeldata.)
+# Will a house in Ames, Iowa, be *dear*, selling for more than the median price? Its neighbourhood
+# says a great deal, and the test of [chapter 12](12_attributes_and_bias.ipynb) would keep that
+# attribute without hesitation. But it has 28 values. A rule that lists them one by one is hard to
+# read, and what it says of a neighbourhood with two sales is little better than a guess. How many
+# *kinds* of neighbourhood are there really? (The 2,930 sales were published by Dean De Cock
+# in 2011. We use the table `ames` of the R package modeldata.)
 
 # %%
 from itertools import combinations, pairwise
@@ -103,11 +103,12 @@ counts = houses.to_numpy()
 assert np.allclose(expected(counts), stats.contingency.expected_freq(counts))
 expected(counts)
 
+
 # %% [markdown]
 # ### The statistic, restored
 #
-# The middle of the lecture's next formula was lost when the notes were converted for the web. What
-# is left of it, and the analogy with (9.1), allow only one reading:
+# The middle of the lecture's formula for the statistic was lost when the notes were converted for
+# the web. What is left of it, and the analogy with (9.1), allow only one reading:
 #
 # $$
 # \chi^2_{a_i, a_j}(T) = \sum_{v_i \in A_i} \sum_{v_j \in A_j}
@@ -128,6 +129,7 @@ def chi2(counts):
 assert np.isclose(chi2(counts), 2 * (16 / 4 + 1 / 3 + 9 / 3))
 assert np.isclose(chi2(counts), stats.chi2_contingency(counts).statistic)
 round(chi2(counts), 2)
+
 
 # %% [markdown]
 # ### From evidence to strength
@@ -168,6 +170,7 @@ assert np.isclose(cramers_v(counts), stats.contingency.association(counts))
 assert np.isclose(cramers_v(1000 * counts), cramers_v(counts))
 assert np.isclose(cramers_v(np.array([[8, 6, 0], [0, 0, 6]])), 1)
 round(cramers_v(counts), 3)
+
 
 # %% [markdown]
 # To get a feeling for the scale, let one attribute be a copy of another, except that in some share
@@ -210,40 +213,63 @@ assert np.isclose(cramers_v(twins), 0.5**0.5) and np.isclose(cramers_v(twins[:2,
 print(f"declared values: {cramers_v(twins):.3f}, observed values: {cramers_v(twins[:2, :2]):.3f}")
 
 # %% [markdown]
-# We count the observed values. A constant attribute then has $m = 1$, and (9.5) is $0/0$. It says
-# nothing about anything, so the library's `association` gives it $V = 0$.
+# So we count only the values that are observed. A constant attribute then has $m = 1$, and (9.5) is
+# $0/0$. It says nothing about anything, so the library's `association` gives it $V = 0$.
 #
 # ### Chance alone gives a large V
 #
 # Under independence $\chi^2$ is not 0. On average it is about the number of degrees of freedom,
 # which is $(m - 1)^2$ for two attributes with $m$ values each. So $V$ is about
-# $\sqrt{(m - 1) / \lvert T \rvert}$ when there is nothing to find. The cure is to subtract that
-# average from $\chi^2$, stopping at zero, and to shrink $m$ to match, so that a function still
-# scores 1.
+# $\sqrt{(m - 1) / \lvert T \rvert}$ when there is nothing to find. The cure is to subtract chance's
+# share from both the top and the bottom of the fraction, so that a perfect copy still scores 1. The
+# exact average of $\chi^2 / \lvert T \rvert$ over all shufflings is
+# $\mu = (m - 1)^2 / (\lvert T \rvert - 1)$, still for $m$ values on each side, and
+#
+# $$
+# V_{\text{corrected}} = \sqrt{\frac{\max(0, \; \chi^2 / \lvert T \rvert - \mu)}{m - 1 - \mu}}.
+# $$
+#
+# The library's `association` computes $V$ for every pair of columns, with or without this
+# correction.
 
-# %% tags=["erratum-biased-v"]
+# %%
 from approx_lib import association
 
-rng, sizes, means = np.random.default_rng(0), [2, 3, 5, 8, 12, 16, 20], {False: [], True: []}
-for m in sizes:
-    unrelated = rng.integers(m, size=(100, 30))
-    for corrected, found in means.items():
-        v = association(unrelated, bias_correction=corrected).to_numpy()
-        found.append(v[np.triu_indices(30, 1)].mean())
-assert round(means[False][-1], 2) == 0.44 and max(means[True]) < 0.06
+rng = np.random.default_rng(0)
+a = rng.integers(5, size=100)
+copy = noisy_copy(a, 0.5, rng)
+mu = (5 - 1) ** 2 / (100 - 1)
+corrected = np.sqrt((chi2(pd.crosstab(a, copy).to_numpy()) / 100 - mu) / (5 - 1 - mu))
+assert np.isclose(association(np.c_[a, copy], bias_correction=True).iloc[0, 1], corrected)
+
+
+# %% [markdown]
+# We give it 30 unrelated attributes on 100 examples, and average over the pairs.
+
+
+# %% tags=["erratum-biased-v"]
+def mean_v(m, corrected):
+    unrelated = np.random.default_rng(m).integers(m, size=(100, 30))
+    v = association(unrelated, bias_correction=corrected).to_numpy()
+    return v[np.triu_indices(30, 1)].mean()  # above the diagonal: each pair once
+
+
+sizes = [2, 3, 5, 8, 12, 16, 20]
+as_printed, repaired = [mean_v(m, False) for m in sizes], [mean_v(m, True) for m in sizes]
+assert abs(as_printed[-1] - 0.44) < 0.01 and max(repaired) < 0.06
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the mean V of independent attributes.
 fig, ax = plt.subplots(figsize=(6.4, 3.2))
-ax.plot(sizes, means[False], "o-", color=RED, label="as in (9.5)")
-ax.plot(sizes, means[True], "o-", color=BLUE, label="corrected")
+ax.plot(sizes, as_printed, "o-", color=RED, label="as in (9.5)")
+ax.plot(sizes, repaired, "o-", color=BLUE, label="corrected")
 ax.set(xlabel="values of each attribute", ylabel="mean V", xticks=sizes, ylim=(0, 0.5))
 ax.set_title("Independent attributes, 100 examples")
 ax.legend()
 plt.show()
 
 # %% [markdown]
-# Two unrelated attributes with 20 values each score 0.44. Use the corrected form whenever the
+# Two unrelated attributes with 20 values each score about 0.44. Use the corrected form whenever the
 # attributes have many values for the number of examples.
 #
 # ### A map of the dependences
@@ -261,6 +287,7 @@ for a, b in combinations(names, 2):
     assert np.isclose(v.loc[a, b], cramers_v(pd.crosstab(staff[a], staff[b]).to_numpy()))
 plot_association(v)
 plt.show()
+
 
 # %% [markdown]
 # One pair has $V = 1$: the performance rating can be read off the pay rise. Another comes close,
@@ -280,7 +307,7 @@ plt.show()
 
 # %% tags=["erratum-keep-fewer-values"]
 def best_accuracy(attribute, y):
-    """That of the hypothesis which gives each value its commonest class."""
+    """The accuracy of the hypothesis that gives each value its commonest class."""
     return pd.crosstab(np.asarray(attribute), np.asarray(y)).max(axis=1).sum() / len(y)
 
 
@@ -288,6 +315,8 @@ a = np.arange(100) % 4
 X, odd = pd.DataFrame({"a": a, "b": a // 2}), a % 2
 assert association(X).loc["a", "b"] == 1
 assert (best_accuracy(X["a"], odd), best_accuracy(X["b"], odd)) == (1, 0.5)
+for name in X:
+    print(f"keeping {name}: the best possible accuracy is {best_accuracy(X[name], odd):.0%}")
 
 # %% [markdown]
 # Keeping $b$ turns a perfect hypothesis into a coin toss. Dropping $b$ can never lose anything,
@@ -306,8 +335,9 @@ for name, y in {"a is odd": odd, "a is at least 2": a >= 2}.items():
 #
 # ## Merging values
 #
-# Let $P$ be the labelled examples that we merge by, usually all of $T$. A group of values is a set
-# $V \subset A$. (The lecture uses this letter too; it has nothing to do with Cramér.) The examples
+# We merge by looking at a set of examples $P$, which may be all of $T$, and $P^d$ holds those of
+# class $d$. A *group* of values is a set $V \subset A$. (We keep the lecture's letter. With a
+# subscript that names attributes, or the name Cramér, $V$ is still the number (9.5).) The examples
 # that fall into the group, and those of them that have class $d$, are
 #
 # $$
@@ -328,7 +358,8 @@ in_group = {x for x in ames.index if place[x] in V}
 dear_in_group = set(ames.index[dear]) & in_group
 assert len(in_group) == sales.loc[V].to_numpy().sum()
 assert len(dear_in_group) == sales.loc[V, True].sum()
-len(in_group), len(dear_in_group)
+print(f"{len(in_group)} houses in the group, of which {len(dear_in_group)} are dear")
+
 
 # %% [markdown]
 # Two groups $V_1$ and $V_2$ may be joined if the class does not care which of them an example is
@@ -357,6 +388,7 @@ len(in_group), len(dear_in_group)
 
 # %% tags=["check-9.6", "check-9.9"]
 def pair_chi2(first, second):
+    """(9.6) for two groups' class counts, and the expected counts. Absent classes are dropped."""
     union = first + second
     observed = np.array([first, second])[:, union > 0]
     e = observed.sum(axis=1, keepdims=True) * union[union > 0] / union.sum()  # (9.9)
@@ -379,6 +411,7 @@ ours, with_yates = pair_chi2(*pair)[0], stats.chi2_contingency(pair).statistic
 assert with_yates < 3.84 < ours
 print(f"(9.6): {ours:.2f}, with Yates's correction: {with_yates:.2f}")
 
+
 # %% [markdown]
 # ### The merging algorithm
 #
@@ -392,14 +425,16 @@ print(f"(9.6): {ours:.2f}, with Yates's correction: {with_yates:.2f}")
 # 4. Return the groups.
 #
 # Nominal values have no order, so any two groups may be joined. For an ordinal attribute we would
-# consider only neighbours, and that is the only difference.
+# consider only neighbours, and that is the only difference. In the code a group is a tuple of
+# values, and `table` has a row of class counts for each value.
 
 
 # %%
 def closest(table, groups, candidates):
     """The smallest (9.6) among the candidate pairs of groups, and that pair."""
     rows = {group: table.loc[list(group)].to_numpy().sum(axis=0) for group in groups}
-    return min(((pair_chi2(rows[g], rows[h])[0], g, h) for g, h in candidates), default=(np.inf,))
+    scored = [(pair_chi2(rows[one], rows[other])[0], one, other) for one, other in candidates]
+    return min(scored, default=(np.inf, None, None))  # a lone group has nothing to join
 
 
 def join(groups, first, second):
@@ -433,10 +468,10 @@ def merge(table, threshold, ordinal=False):
     groups = [(value,) for value in table.index]
     while True:
         candidates = pairwise(groups) if ordinal else combinations(groups, 2)
-        smallest, *best = closest(table, groups, candidates)
+        smallest, first, second = closest(table, groups, candidates)
         if smallest > threshold:
             return sorted(map(sorted, groups))
-        groups = join(groups, *best)
+        groups = join(groups, first, second)
 
 
 merge(perfect, 3.84)
@@ -455,7 +490,7 @@ def groups_of_places(**settings):
 
 
 assert sorted(groups_of_places(threshold=3.84)) == merge(sales, 3.84)
-len(groups_of_places(threshold=3.84))
+print(f"{len(sales)} neighbourhoods make {len(merge(sales, 3.84))} groups")
 
 
 # %% [markdown]
@@ -468,18 +503,26 @@ len(groups_of_places(threshold=3.84))
 def draw_groups(threshold):
     groups = groups_of_places(threshold=threshold)
     fig = plot_places(groups)
-    fig.axes[0].set_title(f"threshold {threshold:g}: {len(groups)} group(s)")
+    fig.axes[0].set_title(
+        f"Threshold {threshold:g}: the 28 neighbourhoods are down to {len(groups)}"
+    )
     return fig
 
 
+assert [len(group) for group in groups_of_places(threshold=300) if "Mitchell" in group] == [13]
 explore(draw_groups, threshold=([0.1, 1.0, 3.84, 10.0, 30.0, 100.0, 300.0, 3000.0], 3.84))
 
 # %% [markdown]
+# The last to go, at a threshold of over 300, is the widest gap in the picture, just above Mitchell.
+# It divides the mostly cheap neighbourhoods from the mostly dear.
+#
 # ## Merging makes noise look significant
 #
 # The threshold 3.84 sounds like a promise: a difference that is only chance should survive one time
 # in twenty. Let us hold it to that. We draw an attribute with 20 values and a class that has
-# nothing to do with it, merge, and test what is left for relevance.
+# nothing to do with it, merge, and test what is left for relevance. We do that 200 times in each of
+# three ways: with no merging, with the threshold, and with the library's default, which is
+# explained below.
 
 # %%
 from approx_lib import relevance
@@ -493,7 +536,8 @@ def p_after(merger, seed):
 
 ways = {"unmerged": None, "threshold 3.84": ValueMerger(threshold=3.84), "default": ValueMerger()}
 p = pd.DataFrame({name: [p_after(way, seed) for seed in range(200)] for name, way in ways.items()})
-(p < 0.05).mean()
+for name in p:
+    print(f"{name:14} significant in {np.mean(p[name] < 0.05):.0%} of the runs")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the p-values of 200 attributes that are pure noise.
@@ -504,6 +548,7 @@ for row, (name, colour) in enumerate(zip(p, [GREY, RED, BLUE])):
 ax.axvline(0.05, color=BLACK, lw=1)
 ax.set(xscale="log", xlabel="p-value of the result (the line is at 0.05)", ylim=(2.5, -0.5))
 ax.set_yticks(range(3), p.columns)
+ax.set_title("Every dot is pure noise, yet those left of the line pass the test")
 plt.show()
 
 # %% [markdown]
@@ -516,9 +561,12 @@ plt.show()
 # to one group, and then undoes the merges from the last one back. A group is split again only if
 # the table of its *original, unmerged* values is significant. The first such test is the plain test
 # of relevance, so noise stays one group 19 times in 20, and most of the blue dots sit at $p = 1$.
-# Later tests use a share of $\alpha$ in proportion to the number of values in the group. The few
-# blue dots that do pass overstate their case as much as the red ones, so quote the p-value from
-# before the merging, which the merger keeps in `log_p_`.
+# Later tests are stricter: a group that holds a quarter of the values is tested at a quarter of
+# $\alpha$.
+#
+# The few blue dots that do pass overstate their case as much as the red ones, so quote the p-value
+# from before the merging, which the merger keeps in `log_p_`. Here is what the default makes of
+# Ames.
 
 # %%
 assert len(groups_of_places()) == 5
@@ -527,10 +575,10 @@ for number, group in enumerate(groups_of_places()):
     print(f"group {number}: {share:.0%} dear; {len(group):2} of them, such as {group[0]}")
 
 # %% [markdown]
-# That answers our opening question: the data support five kinds of neighbourhood. Another question
-# arises as soon as the model is used. What of a neighbourhood that was not in the training set? It
-# tells us nothing about the class, so it joins the group whose shares of the classes are nearest to
-# those of the whole set.
+# That answers our opening question: by this cautious test there are five kinds of neighbourhood.
+# Another question arises as soon as the model is used. What of a neighbourhood that was not in the
+# training set? It tells us nothing about the class, so it joins the group whose shares of the
+# classes are nearest to those of the whole set.
 
 # %%
 merger = ValueMerger().fit(place.to_frame(), dear)
@@ -542,7 +590,8 @@ later.assign(group=merger.transform(later))
 #
 # Take each distinct number of a continuous attribute as a value, allow only neighbours to merge,
 # and the groups are intervals. That is bottom-up **discretisation**, by the very same algorithm, as
-# we can check on the building years of the newer houses.
+# we can check on the building years of the newer houses. The library's `Discretizer` reports the
+# *cuts*, halfway between one interval and the next.
 
 # %%
 from approx_lib import Discretizer
@@ -576,10 +625,16 @@ for (name, cuts), colour, width in zip(found.items(), [GREY, BLUE], [0.7, 2.5]):
     shares = dear.groupby(np.searchsorted(cuts, area)).mean()
     ax.stairs(shares, edges, baseline=None, color=colour, lw=width, label=name)
 ax.set(xlim=(600, 3000), xlabel="living area (square feet)", ylabel="share above the median")
-fig.legend(loc="outside upper center", ncols=2)
+ax.set_title("A fixed threshold cuts the area into slivers")
+fig.legend(loc="outside lower center", ncols=2)
 plt.show()
 
+
 # %% [markdown]
+# The grey line leaps between 0 and 1 on the word of a few houses. The blue one rises steadily, as
+# it should. Its caution has a price, though: it makes no cut among the largest houses, where the
+# share is still rising.
+#
 # ## When two attributes nearly determine each other
 #
 # We can now deal with the role and the department. Their $V$ is high but not 1, so dropping either
@@ -591,16 +646,19 @@ plt.show()
 #
 # A product has many values with few examples each, which is just where merging is most easily
 # fooled. We try the recipe as given on 200 examples with random classes, and then on 200 fresh
-# ones.
+# ones. The hypothesis gives each group the class that was commonest in it. We try two independent
+# attributes, and two that are nearly copies.
 
 
 # %%
 def merged_product_trial(n_values, share_redrawn, rng):
     a = rng.integers(n_values, size=400)
-    pairs, y = (a * n_values + noisy_copy(a, share_redrawn, rng)), rng.integers(2, size=400)
+    pairs = a * n_values + noisy_copy(a, share_redrawn, rng)  # one number for each pair of values
+    y = rng.integers(2, size=400)
     table = pd.DataFrame({"pair": pd.Categorical(pairs)})
     group = ValueMerger(threshold=3.84).fit(table[:200], y[:200]).transform(table)["pair"]
-    right = pd.crosstab(group[:200], y[:200]).idxmax(axis=1)[group].to_numpy() == y
+    commonest = pd.crosstab(group[:200], y[:200]).idxmax(axis=1)
+    right = commonest[group].to_numpy() == y
     significant = relevance(group[:200].to_frame(), y[:200])["log_p"].item() < np.log(0.05)
     unseen = ~np.isin(pairs[200:], pairs[:200])
     return right[:200].mean(), right[200:].mean(), significant, unseen.mean()
@@ -655,12 +713,12 @@ for name, model in {"both": learner, "merged": make_pipeline(DependencyReducer()
 #
 # Larger sets work in the same way. Three observers report the same thing, each of them carelessly,
 # and the class depends on the truth. Their merged product can let two of them outvote the third, so
-# on fresh examples it beats any one of them.
+# on fresh examples its accuracy beats that of any one of them.
 
 # %%
 rng = np.random.default_rng(0)
 truth = rng.integers(4, size=6000)
-reports = pd.DataFrame({name: noisy_copy(truth, 0.08, rng) for name in "pqr"})
+reports = pd.DataFrame({name: noisy_copy(truth, 0.08, rng) for name in ("1st", "2nd", "3rd")})
 reducer = DependencyReducer().fit(reports[:3000], truth[:3000] % 2)
 fresh = reports[3000:].join(reducer.transform(reports[3000:]))
 fresh.apply(best_accuracy, y=truth[3000:] % 2).round(2)
@@ -671,8 +729,8 @@ fresh.apply(best_accuracy, y=truth[3000:] % 2).round(2)
 # Merge when an attribute has more values than the data can support, when a learner makes a weight
 # or a branch for each value, or when people must read the result. Expect a simpler model of about
 # the same accuracy more often than a more accurate one. Merging looks at one attribute and the
-# class, so it joins values that differ only *in combination* with some other attribute (exercise
-# 3). To see combinations we need the methods of the next chapter.
+# class, so it joins values that differ only *in combination* with some other attribute
+# (exercise 3). To see combinations we need the methods of the next chapter.
 #
 # ## Recap
 #
@@ -688,8 +746,8 @@ fresh.apply(best_accuracy, y=truth[3000:] % 2).round(2)
 # ## Exercises
 #
 # **1.** For two attributes with the values 0 and 1, show numerically that $V$ is the absolute value
-# of their correlation coefficient. Then find a numeric attribute and a function of it whose
-# correlation is 0 although $V$ is 1.
+# of their correlation coefficient (`np.corrcoef`). Then find a numeric attribute and a function of
+# it whose correlation is 0 although $V$ is 1.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
@@ -703,16 +761,16 @@ a = np.tile([-1, 0, 1], 20)
 assert np.isclose(np.corrcoef(a, a**2)[0, 1], 0) and association(np.c_[a, a**2]).iloc[0, 1] == 1
 
 # %% [markdown]
-# **2.** Let two groups have $n_1$ and $n_2$ examples, and the shares $p_1$ and $p_2$ of the first
-# of two classes. Let $p$ be that share in their union. Show that (9.6) equals
-# $\frac{n_1 n_2}{n_1 + n_2} \cdot \frac{(p_1 - p_2)^2}{p (1 - p)}$, and check it with `pair_chi2`.
-# Use it to say which is merged first with a group of 1,000 examples that has $p_1 = 0.5$: a group
-# of 2 with $p_2 = 1$, or a group of 1,000 with $p_2 = 0.55$.
+# **2.** Let two groups have $n_1$ and $n_2$ examples, and the shares $q_1$ and $q_2$ of the first
+# of two classes. Let $q$ be that share in their union. Show that (9.6) equals
+# $\frac{n_1 n_2}{n_1 + n_2} \cdot \frac{(q_1 - q_2)^2}{q (1 - q)}$, and check it with `pair_chi2`.
+# Use it to say which is merged first with a group of 1,000 examples that has $q_1 = 0.5$: a group
+# of 2 with $q_2 = 1$, or a group of 1,000 with $q_2 = 0.55$.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
-# The first cell is off by n1 (p1 - p) = n1 n2 (p1 - p2) / (n1 + n2), and so is every other, up to
-# sign. The four 1 / e sum to (1 / n1 + 1 / n2) / (p (1 - p)). Multiply the square by that sum. The
+# The first cell is off by n1 (q1 - q) = n1 n2 (q1 - q2) / (n1 + n2), and so is every other, up to
+# sign. The four 1 / e sum to (1 / n1 + 1 / n2) / (q (1 - q)). Multiply the square by that sum. The
 # tiny group goes first, for all its extreme share: the statistic measures evidence.
 large, tiny, other = np.array([[500, 500], [2, 0], [550, 450]])
 assert np.isclose(pair_chi2(large, other)[0], 500 * 0.05**2 / (0.525 * 0.475))
