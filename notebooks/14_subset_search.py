@@ -46,13 +46,14 @@ relevance(switches, lamp)[["chi2", "log_p"]]
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: how often the lamp is on, by one switch and by two.
-fig, axes = plt.subplots(1, 3, figsize=(7.4, 2.7), sharey=True, width_ratios=[1, 1, 2])
+fig, axes = plt.subplots(1, 3, figsize=(7.4, 3), sharey=True, width_ratios=[1, 1, 2])
 for ax, names in zip(axes, [["bottom"], ["top"], ["bottom", "top"]]):
     positions = switches[names].astype(str).agg(", ".join, axis=1)
     share = lamp.groupby(positions).mean()
     ax.bar_label(ax.bar(share.index, share, color=BLUE if len(names) == 2 else GREY), fmt="%g")
     ax.set(xlabel=", ".join(names), ylim=(0, 1.15))
 axes[0].set_ylabel("share with the lamp on")
+fig.suptitle("One switch says nothing about the lamp, and two say everything", fontsize=11)
 plt.show()
 
 # %% [markdown]
@@ -63,6 +64,7 @@ plt.show()
 
 # %%
 assert (association(switches.assign(lamp=lamp)) == np.eye(4)).all(axis=None)
+
 
 # %% [markdown]
 # So we must judge *sets* of attributes. That raises two questions, and this chapter answers both:
@@ -98,6 +100,7 @@ for subset, test in joint.items():
     names = ", ".join(sorted(subset)) or "(none)"
     print(f"{names:19} χ² = {test.statistic:2.0f}, p = {test.pvalue:.1g}")
 
+
 # %% [markdown]
 # ### Which way should the significance move?
 #
@@ -107,18 +110,15 @@ for subset, test in joint.items():
 
 
 # %% tags=["erratum-never-increases"]
-def irrelevant(significance, allowed):
-    """The attributes whose removal changes the significance only in the way that is allowed."""
-    return [
-        a
-        for a in switches
-        if all(allowed(significance(joint[s - {a}]) - significance(joint[s])) for s in joint)
-    ]
+def changes(significance, a):
+    """What removing the attribute does to the significance of each subset that has it."""
+    return np.array([significance[s - {a}] - significance[s] for s in joint if a in s])
 
 
-by_chi2, by_p = (lambda test: test.statistic), (lambda test: -test.pvalue)
-assert irrelevant(by_chi2, lambda change: change <= 0) == ["bottom", "top", "other"]
-assert irrelevant(by_p, lambda change: change <= 0) == ["bottom", "top"]
+by_chi2 = {subset: test.statistic for subset, test in joint.items()}
+by_p = {subset: -test.pvalue for subset, test in joint.items()}
+for name, significance in {"χ²": by_chi2, "p": by_p}.items():
+    print(f"irrelevant by {name}:", [a for a in switches if (changes(significance, a) <= 0).all()])
 
 # %% [markdown]
 # By $\chi^2$ everything is irrelevant, since removing an attribute merges rows of the table, and
@@ -128,12 +128,13 @@ assert irrelevant(by_p, lambda change: change <= 0) == ["bottom", "top"]
 # *decreases* the significance.
 
 # %%
-irrelevant(by_p, lambda change: change >= 0)
+assert [a for a in switches if (changes(by_p, a) >= 0).all()] == ["other"]
 
 # %% [markdown]
-# The definition is right now, but we cannot afford it. With $n$ attributes there are $2^n$ subsets.
-# At a millisecond each, 10 attributes take a second, 30 take twelve days and 50 take over 35,000
-# years. The library will search exhaustively when that is feasible, and otherwise says so at once.
+# That picks out the third switch alone. The definition is right now, but we cannot afford it. With
+# $n$ attributes there are $2^n$ subsets. At a millisecond each, 10 attributes take a second, 30
+# take twelve days and 50 take over 35,000 years. The library will search exhaustively when that is
+# feasible, and otherwise says so at once.
 
 # %%
 wide = np.random.default_rng(0).integers(2, size=(100, 30))
@@ -150,19 +151,21 @@ except ValueError as refusal:
 # class, and count the share of the examples that this table gets wrong. We call that the subset's
 # **inconsistency**.
 #
-# Our test case is CorrAL, a concept that John, Kohavi and Pfleger designed in 1994 as a trap. The
-# class is "$A_0$ and $A_1$, or $B_0$ and $B_1$". There are two decoys: an irrelevant bit, and a bit
-# that simply agrees with the class three times out of four.
+# Our test case is CorrAL, a concept that John, Kohavi and Pfleger designed in 1994 as a trap. Of
+# its six bits, four decide the class, which is "(`A0` and `A1`) or (`B0` and `B1`)". A fifth is
+# irrelevant. The sixth, `correlated`, is the *decoy*: it simply agrees with the class three times
+# out of four.
 
 # %%
 X, y = corral()
 
 
-def inconsistency(subset):
+def inconsistency(X, y, subset):
     return 1 - table_of(X, y, subset).max(axis=1).sum() / len(y)
 
 
-pd.Series({name: inconsistency([name]) for name in X})
+pd.Series({name: inconsistency(X, y, [name]) for name in X})
+
 
 # %% [markdown]
 # Taken alone, the decoy is the best attribute of all.
@@ -177,56 +180,65 @@ pd.Series({name: inconsistency([name]) for name in X})
 
 
 # %%
-def greedy(start, neighbours, cost, beam_width=1):
-    """The best subset of each size that the search meets, going as far as it can."""
-    path, beam = [start], [start]
-    while candidates := list(dict.fromkeys(new for old in beam for new in neighbours(old))):
-        beam = sorted(candidates, key=cost)[:beam_width]
+def neighbours(subset, names, direction):
+    if direction == "forward":
+        return [subset | {name} for name in names if name not in subset]
+    return [subset - {name} for name in reversed(names) if name in subset]
+
+
+# %%
+def greedy(names, cost, direction, beam_width=1):
+    """The best subset of each size that the search meets. Ties favour the earlier attributes."""
+    path = [frozenset() if direction == "forward" else frozenset(names)]
+    beam = [path[0]]
+    for _ in names:
+        candidates = [new for old in beam for new in neighbours(old, names, direction)]
+        beam = sorted(dict.fromkeys(candidates), key=cost)[:beam_width]  # each candidate once
         path.append(beam[0])
     return path
 
 
-# %%
-def larger(subset):
-    return [subset | {name} for name in X if name not in subset]
-
-
-def smaller(subset):
-    return [subset - {name} for name in reversed(X.columns) if name in subset]
-
-
-cost = {subset: inconsistency(subset) for subset in subsets_of(X.columns)}
-forward, backward = greedy(frozenset(), larger, cost.get), greedy(frozenset(X), smaller, cost.get)
+# %% [markdown]
+# We search in both directions, and take from each path the smallest subset with no inconsistency.
+# Six attributes have only 64 subsets, so we can afford to look every cost up in a table.
 
 # %%
+six = list(X)
+cost = {subset: inconsistency(X, y, subset) for subset in subsets_of(six)}
+forward, backward = greedy(six, cost.get, "forward"), greedy(six, cost.get, "backward")
 for name, path in {"forward": forward, "backward": backward}.items():
-    print(f"{name:8}", sorted(min((subset for subset in path if cost[subset] == 0), key=len)))
+    print(f"{name:8}", sorted(min((s for s in path if cost[s] == 0), key=len)))
+
 
 # %% [markdown]
 # Forward search swallows the bait at its first step, and has no way to spit it out. Backward search
 # sees each attribute in the company of all the others, where the decoy adds nothing. The figure
-# shows all 64 subsets. How wide must the beam be, do you think, before forward search reaches the
-# bottom with four attributes?
+# shows all 64 subsets, with equals set side by side. How wide must the beam be, do you think,
+# before forward search reaches the bottom with four attributes?
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: all the subsets of CorrAL, and two paths through them.
 def draw_paths(beam_width):
     fig, ax = plt.subplots(figsize=(7, 3.8))
-    spread = dict(zip(cost, np.random.default_rng(1).uniform(-0.22, 0.22, len(cost))))
-    place = {subset: (len(subset) + spread[subset], cost[subset]) for subset in cost}
+    place = {}
+    for subset in cost:
+        tied = [s for s in cost if (len(s), cost[s]) == (len(subset), cost[subset])]
+        aside = 0.075 * (tied.index(subset) - (len(tied) - 1) / 2)
+        place[subset] = (len(subset) + aside, cost[subset])
     for has_decoy, colour, label in [(True, ORANGE, "with the decoy"), (False, GREY, "without it")]:
         points = [place[s] for s in cost if ("correlated" in s) == has_decoy]
         ax.scatter(*zip(*points), color=colour, s=22, label=label, zorder=3)
-    beam = greedy(frozenset(), larger, cost.get, beam_width)
+    beam = greedy(six, cost.get, "forward", beam_width)
     ax.plot(*zip(*map(place.get, beam)), color=RED, label=f"forward, beam of {beam_width}")
     ax.plot(*zip(*map(place.get, backward)), "--", color=BLUE, label="backward")
     ax.set(xlabel="attributes in the subset", ylabel="inconsistency")
+    ax.set_title("The best single attribute is not in the best subset")
     ax.legend(loc="upper right")
     return fig
 
 
-explore(draw_paths, beam_width=([1, 2, 3, 4, 6, 8, 12, 20], 1))
+explore(draw_paths, beam_width=([1, 2, 3, 4], 1))
 
 # %% [markdown]
 # A beam of two is enough here, but in general only a beam that holds every subset is sure. Backward
@@ -236,17 +248,19 @@ explore(draw_paths, beam_width=([1, 2, 3, 4, 6, 8, 12, 20], 1))
 # removes whatever has become needless, so it escapes this trap in every direction.
 
 # %%
-assert cost[greedy(frozenset(), larger, cost.get, beam_width=2)[4]] == 0
+assert cost[greedy(six, cost.get, "forward", beam_width=2)[4]] == 0
 for direction in ("backward", "forward", "beam", "exhaustive"):
     found = SubsetSelector(direction=direction).fit(X, y).get_feature_names_out()
     assert set(found) == min((subset for subset in backward if cost[subset] == 0), key=len)
-print(*found, "|", *SubsetSelector().fit(switches, lamp).get_feature_names_out())
+print("CorrAL:", *found)
+print("the lamp:", *SubsetSelector().fit(switches, lamp).get_feature_names_out())
+
 
 # %% [markdown]
 # Consistency has a weakness. Given enough attributes, every example has a combination of its own,
 # and then the table is perfect whatever the labels are. So a few wrong labels make useless
-# attributes look necessary. Here is the same concept among twelve bits, with one label in ten
-# flipped.
+# attributes look necessary. Here is the same concept with eight useless bits, `z0` to `z7`, and one
+# label in ten flipped.
 
 
 # %%
@@ -260,15 +274,18 @@ def sample(rows, seed):
 X, y = sample(400, seed=0)
 print(*SubsetSelector().fit(X, y).get_feature_names_out())
 
+
 # %% [markdown]
-# What we really want is the subset from which our learner finds the best *hypothesis*. So we have
-# to say what a good hypothesis is. The next chapter will need the same answer.
+# It keeps them all. What we really want is the subset from which our learner finds the best
+# *hypothesis*. So we have to say what a good hypothesis is. The next chapter will need the same
+# answer.
 #
 # ## Judging a hypothesis
 #
 # To compare the ways of judging, we let them choose among trees of growing size on this noisy
-# sample. Since we made the data, we can also measure each tree's true error, on 20,000 more
-# examples. The flipped labels alone cost about 10%.
+# sample. With classes, the *error* of a hypothesis is the share of the examples that it gets wrong,
+# and its *true error* is that share in the whole domain. Since we made the data, we can measure
+# that closely, on 20,000 more examples. The flipped labels alone cost about 10%.
 
 
 # %%
@@ -282,9 +299,9 @@ def error(hypothesis, X, y):
 
 sizes, future = [*range(2, 13), *range(15, 81, 5)], sample(20_000, seed=1)
 trees = pd.Series({leaves: grow(leaves, X, y) for leaves in sizes})
-judged = pd.DataFrame(
-    {"training": trees.apply(error, args=(X, y)), "true": trees.apply(error, args=future)}
-)
+judged = pd.DataFrame(index=sizes)
+judged["training"] = [error(tree, X, y) for tree in trees]
+judged["true"] = [error(tree, *future) for tree in trees]
 
 # %% [markdown]
 # ### Error on examples held out
@@ -295,7 +312,9 @@ judged = pd.DataFrame(
 #
 # A small $S$ gives a noisy estimate, and a large one leaves too little to learn from.
 # **Cross-validation** cuts $T$ into, say, five *folds*, and lets each be the secondary set in turn,
-# so that every example is judged once, at five times the cost.
+# so that every example is judged once, at five times the cost. We *stratify* the folds, giving each
+# the same mix of classes. What a hypothesis pays on one example is called its *loss*: here 1 for a
+# mistake, and otherwise 0.
 
 # %%
 from approx_lib.induction.evaluation import held_out_losses, make_folds
@@ -320,8 +339,9 @@ assert held_out_losses(learner, X, y, folds).mean() == judged.loc[20, "cross-val
 #
 # When examples are too scarce to hold any out, we can use the training error and distrust it by a
 # fixed rule. The lecture leaves the rule open. Ours charges half a mistake for each of the $L$
-# leaves, since every leaf has been fitted to its own examples, and then adds one standard error.
-# With $r$ mistakes on $T$,
+# leaves, since every leaf has been fitted to its own examples, which gives a rate $q$. Then it adds
+# one *standard error*, the amount by which a rate measured on $\lvert T \rvert$ examples typically
+# strays by chance. With $r$ mistakes on $T$,
 #
 # $$
 # q = \frac{r + L/2}{\lvert T \rvert}, \qquad
@@ -349,14 +369,15 @@ for (name, curve), colour in zip(judged.items(), [GREY, BLACK, ORANGE, BLUE, GRE
 ax.set(xscale="log", xlabel="leaves", ylabel="error", ylim=(0, None))
 ax.set_xticks([2, 4, 7, 10, 20, 40, 80], [2, 4, 7, 10, 20, 40, 80])
 ax.minorticks_off()
+ax.set_title("Only the held-out estimates rise with the true error")
 fig.legend(loc="outside right center")
 plt.show()
 
 # %% [markdown]
-# The true error is lowest at seven leaves, the size of the concept's own tree, and rises as further
-# leaves learn the wrong labels. Both held-out estimates follow it, the single secondary set more
-# roughly. The pessimistic error is so flat that it can hardly tell the best tree from the largest.
-# It costs only one fit, but it is a rule of thumb.
+# The true error reaches its lowest at seven leaves, the size of the concept's own tree, and rises
+# as further leaves learn the wrong labels. Both held-out estimates follow it, the single secondary
+# set more roughly. The pessimistic error is so flat that it can hardly tell the best tree from the
+# largest. It costs only one fit, but it is a rule of thumb.
 #
 # ### Complexity
 #
@@ -375,15 +396,18 @@ print(f"as rules: {is_leaf.sum()}, with {conditions} conditions of one value eac
 
 # %% [markdown]
 # Once we may construct attributes, any such count can be cheated. Define a new attribute as
-# "whatever the tree with 80 leaves predicts", and learn again.
+# "whatever the tree with 80 leaves predicts", and learn again. The library's `complexity` counts
+# tests, of which a tree has one fewer than it has leaves, and adds those in any definitions.
 
 # %%
 from approx_lib.induction.evaluation import complexity
 
-cheat = grow(2, X.assign(oracle=trees[80].predict(X)), y)
-assert (cheat.predict(X.assign(oracle=trees[80].predict(X))) == trees[80].predict(X)).all()
+with_oracle = X.assign(oracle=trees[80].predict(X))
+cheat = grow(2, with_oracle, y)
+assert (cheat.predict(with_oracle) == trees[80].predict(X)).all()
 print("tests in the new tree:  ", complexity(cheat.get_n_leaves()))
 print("and with the definition:", complexity(cheat.get_n_leaves(), [complexity(leaves[80])]))
+
 
 # %% [markdown]
 # A tree with a single test now makes exactly the predictions of the largest one. The complexity has
@@ -414,7 +438,10 @@ for tolerance in (0, 0.02, 0.1):
     assert winner == sizes[lef(candidates.to_numpy(), [tolerance])]
     print(f"tolerance {tolerance:4}: {winner} leaves")
 
+
 # %% [markdown]
+# A small tolerance changes nothing here. A large one gives up some accuracy for a smaller tree.
+#
 # ### Minimum description length
 #
 # There is also a common unit for error and complexity: the bit. Imagine sending the classes of $T$
@@ -423,15 +450,15 @@ for tolerance in (0, 0.02, 0.1):
 # description length** (MDL) prefers the hypothesis that makes the whole message shortest. A leaf
 # then has to save more bits than it costs. No example is held out.
 #
-# The lecture names the principle, and we must supply a code. Picking one of $k$ things takes
-# $\log_2 k$ bits.
+# The lecture names the principle, and we must supply a *code*, a way of writing the message in
+# bits. Picking one of $k$ things takes $\log_2 k$ bits.
 #
 # - **The tree.** With $L$ leaves it has $2L - 1$ nodes, and a bit for each says whether it is a
 #   leaf. Each of the $L - 1$ tests is one of $k$ possible tests, and each leaf has one of
 #   $\lvert C \rvert$ classes.
 # - **The mistakes.** Their number $r$ is one of $\lvert T \rvert + 1$ values, and their places are
-#   one of $\binom{\lvert T \rvert}{r}$ choices. With two classes, knowing that a label is wrong is
-#   knowing the right one.
+#   one of $\binom{\lvert T \rvert}{r}$ choices, the number of ways to pick $r$ examples. With two
+#   classes, knowing that a label is wrong is knowing the right one.
 # - **The definitions** of any new attributes come first. Each is coded like a tree, with operators
 #   such as "and" inside and tests at the leaves. One more bit says that no further definition
 #   follows.
@@ -446,10 +473,10 @@ def bits_of_mistakes(r, count=400):
     return log2(count + 1) + log2(comb(count, r))
 
 
-bits = pd.DataFrame(
-    {"tree": 1 + leaves.map(bits_of_tree), "mistakes": mistakes.map(bits_of_mistakes)}
-)
-bits.loc[[2, 7, 80]].assign(total=bits.sum(axis=1)).round()
+bits = pd.DataFrame(index=sizes)
+bits["tree"] = 1 + leaves.map(bits_of_tree)  # the first bit says that there are no definitions
+bits["mistakes"] = mistakes.map(bits_of_mistakes)
+bits.assign(total=bits.sum(axis=1)).loc[[2, 7, 80]].round(1)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the two parts of the message.
@@ -461,14 +488,15 @@ ax.plot(shortest, bits.sum(axis=1).min(), "v", color=BLACK, ms=9, label="the sho
 ax.set(xscale="log", xlim=(2, 80), xlabel="leaves", ylabel="bits")
 ax.set_xticks([2, 4, 7, 10, 20, 40, 80], [2, 4, 7, 10, 20, 40, 80])
 ax.minorticks_off()
+ax.set_title("A larger tree takes more bits, and its mistakes take fewer")
 ax.legend(loc="upper left", ncols=2)
 plt.show()
 
 # %% [markdown]
 # The shortest message belongs to the tree with seven leaves, and the largest trees cost more than
 # sending the classes with no hypothesis at all. The library uses the same code. It sees through our
-# cheat. It is also fair to honest definitions: with attributes for "$A_0$ and $A_1$" and "$B_0$ and
-# $B_1$", of two tests each, three leaves do the work of seven, and the bits saved in the tree just
+# cheat. It is also fair to honest definitions: with attributes for "`A0` and `A1`" and "`B0` and
+# `B1`", of two tests each, three leaves do the work of seven, and the bits saved in the tree just
 # pay for the definitions.
 
 # %%
@@ -484,6 +512,7 @@ for name, size, r, definitions in [
     length = description_length(size, r, 400, n_tests=12, definition_sizes=definitions)
     print(f"{name:17} {length:4.0f} bits")
 
+
 # %% [markdown]
 # ## The wrapper
 #
@@ -495,14 +524,13 @@ for name, size, r, definitions in [
 
 # %%
 def held_out_error(subset):
-    return (
-        mistakes_held_out(None, X[[a for a in X if a in subset]].to_numpy(), folds).mean()
-        if subset
-        else 1
-    )
+    if not subset:
+        return np.inf  # a tree needs at least one attribute
+    columns = X[[a for a in X if a in subset]].to_numpy()
+    return mistakes_held_out(None, columns, folds).mean()  # None: no limit on the leaves
 
 
-path = greedy(frozenset(X), smaller, held_out_error)[:-1]
+path = greedy(list(X), held_out_error, "backward")[:-1]
 errors = [held_out_error(subset) for subset in path]
 print(*sorted(min(reversed(path), key=held_out_error)))  # of equals, the smallest
 
@@ -517,6 +545,7 @@ for before, after, height in zip(path, path[1:], errors[1:]):
     )
 ax.set(xlim=(12.5, 0.5), ylim=(0, 0.42), xticks=range(1, 13))
 ax.set(xlabel="attributes left", ylabel="cross-validated error")
+ax.set_title("Backward search, and the attribute that each step removed")
 plt.show()
 
 # %% [markdown]
@@ -558,32 +587,34 @@ print(*SubsetSelector(full_tree, criterion="mdl").fit(X, y).get_feature_names_ou
 from approx_lib import LeastSquaresRegressor
 
 ames = load("modeldata", "ames").sample(frac=1, random_state=0)
-X, y = ames.select_dtypes("number").drop(columns="Sale_Price"), np.log(ames["Sale_Price"])
-train, test = slice(0, 1000), slice(1000, None)
+houses = ames.select_dtypes("number").drop(columns="Sale_Price")
+log_price = np.log(ames["Sale_Price"])
 
 
 def test_rmse(names):
-    model = LeastSquaresRegressor().fit(X[train][list(names)], y[train])
-    return np.sqrt(np.mean((y[test] - model.predict(X[test][list(names)])) ** 2))
+    table = houses[list(names)]
+    model = LeastSquaresRegressor().fit(table[:1000], log_price[:1000])
+    return np.sqrt(np.mean((log_price[1000:] - model.predict(table[1000:])) ** 2))
 
 
 # %%
-selector = SubsetSelector(LeastSquaresRegressor()).fit(X[train], y[train])
+selector = SubsetSelector(LeastSquaresRegressor()).fit(houses[:1000], log_price[:1000])
 kept = selector.get_feature_names_out()
 print(*kept, sep="\n")
-for names in (X.columns, kept):
+for names in (houses.columns, kept):
     print(f"test RMSE with {len(names)} attributes: {test_rmse(names):.3f}")
 
 
 # %% [markdown]
-# Before you move the slider, guess how many attributes survive with a margin of 0.
+# A third of the attributes price a house as well as all of them. That was with the default margin
+# of one standard error. Before you move the slider, guess how many survive with a margin of 0.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the whole backward path, and the subset that a margin chooses.
 def draw_margin(margin):
     search = SubsetSelector(LeastSquaresRegressor(), margin=margin, patience=None)
-    history = search.fit(X[train], y[train]).history_.query("size >= 3")
+    history = search.fit(houses[:1000], log_price[:1000]).history_.query("size >= 3")
     size = search.get_support().sum()
     fig, ax = plt.subplots(figsize=(7, 3.5))
     ax.plot(
@@ -591,26 +622,29 @@ def draw_margin(margin):
     )
     ax.plot(history["size"], history["attributes"].map(test_rmse), "o-", label="untouched houses")
     ax.axvline(size, color=RED, lw=1.2, label=f"chosen: {size} attributes")
-    ax.set(xlabel="attributes left", ylabel="RMSE of the log price", xlim=(X.shape[1] + 1, 2))
+    ax.set(xlabel="attributes left", ylabel="RMSE of the log price", xlim=(houses.shape[1] + 1, 2))
+    ax.set_title("Most of the attributes can go at no cost")
     ax.legend(loc="upper left")
     return fig
 
 
+strictest = SubsetSelector(LeastSquaresRegressor(), margin=0, patience=None)
+assert 14 <= strictest.fit(houses[:1000], log_price[:1000]).get_support().sum() <= 19
 explore(draw_margin, margin=([0.0, 0.5, 1.0, 1.5, 2.0, 3.0], 1.0))
 
 # %% [markdown]
-# A third of the attributes price a house as well as all of them. Look at the left half of the
-# figure, too. The blue curve falls as attributes go, and the orange one hardly moves. The search
-# picks each step by the blue curve, so part of that gain is luck which it has collected, and which
-# new houses do not share. (The two curves are measured on different houses, so compare their shapes
-# and not their heights.)
+# About half do, and the extra ones are no help on the untouched houses. Look at the left half of
+# the figure, too. The blue curve falls as attributes go, and the orange one hardly moves. The
+# search picks each step by the blue curve, so part of that gain is luck which it has collected, and
+# which new houses do not share. (The two curves are measured on different houses, so compare their
+# shapes and not their heights.)
 #
-# The search judged hundreds of subsets on five folds each, and took a moment. For least squares the
-# normal equations (13.27) of a subset are just some of the rows and columns of those for the whole
-# set, so the library forms them once, and ranks the subsets without going back to the examples. Any
-# other learner has to be refitted. Then `n_jobs` spreads the fits over processors, and on all but
-# small tables only the best quarter of each round's subsets, by the first fold, go on to the other
-# four.
+# The search judged hundreds of subsets on five folds each, and yet it was quick. For least squares
+# the normal equations (13.27) of a subset are just some of the rows and columns of those for the
+# whole set, so the library forms them once, and ranks the subsets without going back to the
+# examples. Any other learner has to be refitted. Then `n_jobs` spreads the fits over processors,
+# and on all but small tables only the best quarter of each round's subsets, by the first fold, go
+# on to the other four.
 #
 # ## When to search, and when not
 #
@@ -618,7 +652,7 @@ explore(draw_margin, margin=([0.0, 0.5, 1.0, 1.5, 2.0, 3.0], 1.0))
 # the model has to be read, and you can afford some hundreds of fits. With thousands of attributes,
 # thin them first by the test of chapter 12, or search forward. And remember that a subset can only
 # take away. If the learner finds the concept hard to *say* in the attributes that remain, as a tree
-# does with the staircase lamp on many switches, it needs new ones. That is the last step, and the
+# does when many switches all flick the same lamp, it needs new ones. That is the last step, and the
 # next chapter.
 #
 # ## Recap
@@ -635,10 +669,10 @@ explore(draw_margin, margin=([0.0, 0.5, 1.0, 1.5, 2.0, 3.0], 1.0))
 #
 # ## Exercises
 #
-# **1.** Let the class be the parity of the last three of eight bits, with all 256 combinations as
-# examples. What is the inconsistency of a subset that lacks at least one of the three? Use `greedy`
-# to find how many attributes forward search holds when it first reaches zero, if ties go to the
-# earlier attribute, and how few backward search can keep.
+# **1.** Let the class be the *parity* of the last three of eight bits (1 if their sum is odd), with
+# all 256 combinations as examples. What is the inconsistency of a subset that lacks at least one of
+# the three? Use `greedy` to find how many attributes forward search holds when it first reaches
+# zero, if ties go to the earlier attribute, and how few backward search can keep.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
@@ -646,16 +680,17 @@ explore(draw_margin, margin=([0.0, 0.5, 1.0, 1.5, 2.0, 3.0], 1.0))
 # Forward search is blind on that plateau and takes all eight. Backward search keeps just the three.
 X = pd.DataFrame(product([0, 1], repeat=8))
 y = (X[5] + X[6] + X[7]) % 2
-assert inconsistency([0, 1, 2, 3, 4, 5, 6]) == 0.5
-paths = greedy(frozenset(), larger, inconsistency), greedy(frozenset(X), smaller, inconsistency)
-assert [min(len(s) for s in path if inconsistency(s) == 0) for path in paths] == [8, 3]
+assert inconsistency(X, y, [0, 1, 2, 3, 4, 5, 6]) == 0.5
+for direction, fewest in [("forward", 8), ("backward", 3)]:
+    path = greedy(list(X), lambda subset: inconsistency(X, y, subset), direction)
+    assert min(len(s) for s in path if inconsistency(X, y, s) == 0) == fewest
 
 # %% [markdown]
-# **2.** In our code, how many bits does one more leaf cost, with twelve possible tests? With 400
-# examples and 40 mistakes, how many bits does mending one mistake save? So how many mistakes must a
-# new leaf mend to pay for itself? How many must it mend to lower the pessimistic error? Use the two
-# answers to explain why the description length rejects the large trees and the pessimistic error
-# does not.
+# **2.** In our description length, how many bits does one more leaf cost, with twelve possible
+# tests? With 400 examples and 40 mistakes, how many bits does mending one mistake save? So how many
+# mistakes must a new leaf mend to pay for itself? How many must it mend to lower the pessimistic
+# error? Use the two answers to explain why the description length rejects the large trees and the
+# pessimistic error does not.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
@@ -670,8 +705,9 @@ assert np.isclose(saved[0], log2(361 / 40)) and saved[1] < price < saved[2]
 # %% [markdown]
 # **3.** Draw 50 examples with 200 standard normal attributes, and a standard normal target that has
 # nothing to do with them. Run a forward search around least squares with `margin=0` and
-# `max_features=10`. What is the cross-validated error of the chosen subset, in `history_`? What is
-# its mean squared error on 5,000 fresh examples?
+# `max_features=10`. What is the cross-validated mean squared error of the chosen subset (in
+# `history_`, the `error` of the row marked `chosen`)? What is its mean squared error on 5,000 fresh
+# examples?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
@@ -688,8 +724,9 @@ assert search.history_.query("chosen")["error"].item() < 0.7 and np.mean(fresh**
 # **4.** The best subset depends on the learner. Draw 500 examples of two attributes, uniform on
 # $[-1, 1]$, and add their product as a third. Let the class be whether the product is positive, and
 # then whether the *sum* of the first two is. For each class, which attributes does a wrapper keep
-# around scikit-learn's `LogisticRegression`? And which does it keep, for the first class, around a
-# tree when the product is not on offer?
+# around scikit-learn's `LogisticRegression`, a classifier whose boundary is linear in the
+# attributes? And which does it keep, for the first class, around a tree when the product is not on
+# offer?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
