@@ -16,15 +16,17 @@
 # %% [markdown]
 # # 0. How to read this book
 #
-# To test a helmet, a motorcycle crash is simulated and the acceleration of the head is recorded.
-# The 133 readings are below. (They are R's `mcycle`, from B. W. Silverman's paper of 1985 on spline
-# smoothing.) What was the acceleration at 22.5 milliseconds, where there is no reading?
+# To test a helmet, a motorcycle crash is simulated and the acceleration of the head is recorded, in
+# units of gravity, g. The 133 readings are below. (They are R's `mcycle`, from B. W. Silverman's
+# paper of 1985 on spline smoothing.) What was the acceleration at 22.5 milliseconds, where there is
+# no reading?
 #
 # Your eye has already drawn a curve through the points and read off an answer. This book is about
 # how a program can do that, in one dimension or a hundred, and about what to do when the columns
 # that it is given are the wrong ones to draw a curve through.
 #
-# **You need:** Python, NumPy and first-year calculus. Everything else is derived here.
+# **You need:** Python, NumPy and first-year calculus. Each chapter says what else it needs, which
+# is at most a little matrix algebra or probability.
 
 # %%
 import matplotlib.pyplot as plt
@@ -63,14 +65,21 @@ plt.show()
 #
 # Equations keep their numbers, so (13.15) is equation 15 of lecture 13. A few are misprinted in the
 # lectures, or are right on paper and unsafe on a computer. We run each of those as printed, watch
-# it fail, and mend it. Those are among the most instructive pages here.
+# it fail, and mend it.
 #
 # ## Function approximation
 #
-# The things that we want to predict for are *examples*. An unknown *target function* $f$ gives each
-# example $x$ a number. We are shown its values on a *training set* $T$, and must produce a
-# *hypothesis* $h$ that is close to $f$ on examples that we have not seen. The first eleven chapters
-# present four ways of doing so. Here is one of each, from the book's library, `approx_lib`.
+# Each thing that we make a prediction about is an *example*: here, a moment of the crash. It is
+# described by its *attributes*, the columns of a table; here there is only the time. Attributes
+# that are numbers are also called *features*.
+#
+# An unknown *target function* $f$ gives each example $x$ a number. We are shown its values on a
+# *training set* $T$, and must produce a *hypothesis* $h$, a function that is close to $f$ on
+# examples that we have not seen. The program that does so is a *learner*.
+#
+# Chapters 1 to 11 present four families of learners. Here is one of each, from the book's library,
+# `approx_lib`. They are all used as in scikit-learn: `fit(X, y)` learns from a table `X` with one
+# row per example and the targets `y`, and `predict(X)` applies the hypothesis.
 
 # %%
 from approx_lib import CMACRegressor, KernelRegressor, LeastSquaresRegressor, ModelTreeRegressor
@@ -97,17 +106,20 @@ answers = [model.predict([[22.5]])[0] for model in methods.values()]
 assert answers[0] > -50 and all(-135 < answer < -80 for answer in answers[1:])
 plt.show()
 
+
 # %% [markdown]
 # The formula, here a straight line, is only as good as our guess at its form. The other three need
-# no such guess, and all put the acceleration at 22.5 ms below −80 g. The second feeds a great many
-# simple features to the same linear learner. The third keeps the examples, and averages those near
-# the question. The fourth cuts the range into pieces and fits a line to each.
+# no such guess, and all put the acceleration at 22.5 ms below −80 g. The second makes many simple
+# features, each saying whether the time lies in some interval, and learns how much each should add
+# to the prediction. The third keeps the examples, and averages those near the question. The fourth
+# cuts the range into pieces and fits a line, level or sloping, to each.
 #
 # ## Fitting is not predicting
 #
-# It is easy to be right on the training set: just memorise it. So throughout the book we *hold
-# out* some examples, learn from the rest, and measure the error on the ones held out. Our usual
-# measure is the *root mean squared error* (RMSE), which is in the units of the target.
+# It is easy to do well on the training set: just memorise it. So throughout the book we *hold out*
+# some examples, learn from the rest, and measure the error on the ones held out. Our usual measure
+# is the *root mean squared error* (RMSE), which is in the units of the target. Here we hold out
+# every third reading.
 
 
 # %%
@@ -118,10 +130,9 @@ def rmse(model, X, y):
 held_out = np.arange(len(y)) % 3 == 1
 
 # %% [markdown]
-# The third method has a knob, the width of the window over which it averages. Before you move the
-# slider, guess: which width has the least error on the training set? Is it the one you would
-# trust?
-
+# The third method has a knob, the width of the window over which it averages. It learns from the
+# grey points below, and is tested on the orange ones. Before you move the slider, guess: which
+# width has the least error on the training set? Is it the one you would trust?
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: too narrow, too wide
@@ -160,9 +171,10 @@ explore(draw_width, width=(widths, 0.2))
 # ## Constructive induction
 #
 # Sometimes the learner is fine and the description is at fault. Below, the target is a *class*, not
-# a number: does a rectangle lie on its side or stand on end? A learner that can only ask "is this
-# attribute above that value?" must build a staircase from the width and height. Given their
-# difference, it needs one question.
+# a number: does a rectangle lie on its side or stand on end? Our learner is a *decision tree*. It
+# asks a series of questions of the form "is this attribute above that value?", and each series ends
+# in a *leaf*, which names a class. From the width and the height it must build a staircase. Given
+# their difference, it needs one question.
 
 # %%
 from approx_lib import TreeClassifier
@@ -170,10 +182,8 @@ from approx_lib import TreeClassifier
 sides = np.random.default_rng(0).uniform(1, 10, size=(300, 2))
 difference = sides[:, :1] - sides[:, 1:]
 is_lying = difference[:, 0] > 0
-given, constructed = (
-    TreeClassifier().fit(sides, is_lying),
-    TreeClassifier().fit(difference, is_lying),
-)
+given = TreeClassifier().fit(sides, is_lying)
+constructed = TreeClassifier().fit(difference, is_lying)
 assert constructed.n_leaves_ == 2 and given.n_leaves_ > 8
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -181,21 +191,23 @@ assert constructed.n_leaves_ == 2 and given.n_leaves_ > 8
 W, H = np.meshgrid(np.linspace(1, 10, 300), np.linspace(1, 10, 300))
 plane = np.column_stack([W.ravel(), H.ravel()])
 verdicts = [given.predict(plane), constructed.predict(plane[:, :1] - plane[:, 1:])]
-fig, axes = plt.subplots(1, 2, figsize=(8.5, 4.1), sharey=True)
+fig, axes = plt.subplots(1, 2, figsize=(8.5, 4.4), sharey=True)
 for ax, verdict, tree, name in zip(
     axes, verdicts, (given, constructed), ("width and height", "width − height")
 ):
-    ax.plot(*sides[is_lying].T, "s", color=BLUE, ms=3)
-    ax.plot(*sides[~is_lying].T, "^", color=ORANGE, ms=3.5)
+    ax.plot(*sides[is_lying].T, "s", color=BLUE, ms=3, label="lying")
+    ax.plot(*sides[~is_lying].T, "^", color=ORANGE, ms=3.5, label="standing")
     ax.contour(W, H, verdict.reshape(W.shape).astype(float), [0.5], colors=BLACK)
-    ax.set(xlabel="width", aspect="equal", title=f"From {name}: {tree.n_leaves_} rules")
+    ax.set(xlabel="width", aspect="equal", title=f"From {name}: {tree.n_leaves_} leaves")
 axes[0].set_ylabel("height")
+fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
 plt.show()
 
 # %% [markdown]
-# The new attribute holds no information that the old ones lacked. It only makes the truth easy to
-# say. Finding such changes automatically, by removing, merging and inventing attributes, is
-# *constructive induction*, the subject of chapters 12 to 15.
+# The black line is where each tree changes its answer. The new attribute holds no information that
+# the old ones lacked. It only makes the truth easy to say. Finding such changes automatically, by
+# removing, merging and inventing attributes, is *constructive induction*, the subject of chapters
+# 12 to 15.
 #
 # ## A map of the chapters
 #
@@ -232,13 +244,13 @@ plt.show()
 # | $f(x)$, $h(x)$ | the target; the hypothesis | `y`, `predict` |
 # | $f(x) - h(x)$ | the error, always in this order | |
 # | $a(x)$ | an *attribute*: a column of any type | a column of `X` |
-# | $\phi_i(x)$, $\phi(x)$ | a *feature*: an attribute that is a number; all $n$ of them | `phi`, a row of `Phi` |
-# | $w$, $\beta$ | the weights; the step size | `w`, `beta` |
+# | $\phi_i(x)$, $\phi(x)$ | a *feature*: an attribute that is a number; the vector of them all | `phi`, a row of `Phi` |
+# | $w$, $\beta$ | the *weights*, which a learner adjusts; the size of its steps | `w`, `beta` |
 # | $c(x)$ | a *concept*: a target whose values are classes | `y` |
 #
-# Elements are numbered from 0, as in Python. Vectors are columns, $w^\top$ is the transpose, and
-# $:=$ is assignment. An attribute is *continuous* (a weight), *ordinal* (small, medium, large) or
-# *nominal* (a colour).
+# Elements are numbered from 0, as in Python. Vectors are columns, and the *transpose* $w^\top$ is
+# the same numbers as a row. The sign $:=$ is assignment, Python's `=`. An attribute is *continuous*
+# (a length), *ordinal* (small, medium, large) or *nominal* (a colour).
 #
 # ## Running a chapter
 #
@@ -248,8 +260,8 @@ plt.show()
 #
 # - **Equations become code.** Each is derived, written in a few lines of NumPy, and checked with
 #   `assert`. A check that passes prints nothing. Change a sign and run it again, to see it bite.
-# - **Then the library takes over**, once it has been shown to agree with our own code. You can
-#   read it too: it is Python, and its docstrings name the equations.
+# - **Then the library takes over**, once it has been shown to agree with our own code. You can read
+#   it too: it is Python, and its docstrings name the equations.
 # - **The first run pauses.** The library's inner loops are compiled by numba when first used, which
 #   takes some seconds for each method. The result is kept on disk, so this happens once. To step
 #   through a loop in a debugger, set `NUMBA_DISABLE_JIT=1` before starting.
