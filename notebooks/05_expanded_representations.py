@@ -18,10 +18,10 @@
 #
 # Maunga Whau is a small volcano in Auckland, with a crater near its top. A surveyor has measured
 # its height at 1,000 scattered spots, and we are to draw the map. (The heights are `volcano` from
-# R's `datasets` package, a grid of 87 by 61 points ten metres apart. We keep the other points to
-# mark our work.) A linear approximator can only offer a tilted plane. A multilayer perceptron could
-# do it, but slowly and with no promise of finding its best weights. Can we have the curves of the
-# one and the certainty of the other?
+# R's `datasets` package, a grid of 87 by 61 points ten metres apart. The points that were not
+# surveyed are held out, to test the map.) A linear approximator can only offer a tilted plane. A
+# multilayer perceptron could do it, but slowly and with no promise of finding its best weights. Can
+# we have the curves of the one and the certainty of the other?
 #
 # **You need:** the linear hypothesis of [chapter 2](02_linear_approximator.ipynb), and least
 # squares from [chapter 4](04_least_squares.ipynb).
@@ -82,12 +82,13 @@ plt.show()
 #
 # Look again at why the linear approximator is easy to train. Its error has a single valley because
 # the hypothesis is linear in the *weights*. Nothing in chapters 2 and 4 asked where the features
-# came from. So we may compute new ones from the old, by any formula we like, and lose nothing.
+# came from. So we may compute new ones from the old, by any formula we like, and there will still
+# be only one valley.
 #
-# Let each example's $n$ features $\phi(x)$ be turned into $n'$ new ones, $\phi'(x)$, with $n'$
-# usually far larger than $n$. (The prime only means "new". It is not a derivative.) The vector
-# $\phi'(x)$ is the *expanded representation* of $x$, and the hypothesis gives one weight to each of
-# its features:
+# Call the new features $\phi'_0, \phi'_1, \dots$ and their number $n'$. (The prime only means
+# "new". It is not a derivative.) For the hill we shall make hundreds out of two. Their vector
+# $\phi'(x)$ is the *expanded representation* of $x$, or its *code* for short. Write it in place of
+# $\phi(x)$ in the linear hypothesis (13.10):
 #
 # $$
 # h_w(x) = \sum_{i=0}^{n'-1} \phi'_i(x) \, w_i = w^\top \phi'(x) \qquad (13.29)
@@ -110,10 +111,10 @@ assert np.allclose(w, [1, 1, -2]) and np.allclose(Phi @ w, xor)
 assert np.allclose([sum(phi[i] * w[i] for i in range(3)) for phi in Phi], xor)
 
 # %% [markdown]
-# The map $\zeta$ of [chapter 3](03_nonlinear_approximators.ipynb) was the simplest expansion of
-# all, with $n' = n$. To see what a real gain in dimension does, take one feature $\phi_0$ and add
-# its square. The examples used to lie on a line. Now they lie on a parabola in a plane, and a flat
-# hypothesis over that plane is a curved one along the parabola.
+# [Chapter 3](03_nonlinear_approximators.ipynb) bent each feature with a function $\zeta$, but made
+# no more of them. To see what an extra dimension buys, take one feature $\phi_0$ and give the
+# learner its square as well. The examples used to lie on a line. Now they lie on a parabola in a
+# plane, and a flat hypothesis over that plane is a curved one along the parabola.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: a curve in one dimension is a plane in two
@@ -135,9 +136,9 @@ right.set_box_aspect(None, zoom=0.92)
 plt.show()
 
 # %% [markdown]
-# This is the same move as the *constructive induction* of
-# [chapter 12](12_attributes_and_bias.ipynb): improve the description, so that an unchanged learner
-# does better.
+# The learner did not change at all; only the columns did. Here we chose the new column ourselves.
+# From [chapter 12](12_attributes_and_bias.ipynb) on, under the name of *constructive induction*, a
+# program will choose.
 #
 # ### Every target is linear in some features
 #
@@ -145,7 +146,9 @@ plt.show()
 # $\phi'_0 = f$ and the weight 1. That needs the answer in advance, but on a finite domain there is
 # also one expansion that serves *every* target. Give each possible example a feature of its own,
 # which is 1 for that example and 0 for the others. The weights are then a table of the values of
-# $f$.
+# $f$. We try all sixteen yes-or-no targets on two bits. We also ask whether a constant feature
+# would add anything, by finding the *rank* of the feature matrix: the number of its columns that
+# remain when we strike out, one by one, those that are mixtures of the rest.
 
 # %%
 own_feature = np.eye(4)  # a row for each corner of the square
@@ -157,10 +160,10 @@ print("rank without a constant feature:", np.linalg.matrix_rank(own_feature))
 print("rank with one:", np.linalg.matrix_rank(with_constant))
 
 # %% [markdown]
-# The ranks show why (13.29) has no intercept. These features add up to 1 for every example, so
-# raising all the weights together already does an intercept's job. Rich expansions can often
-# make a constant in some such way. Where they cannot quite, it costs only one more weight, and
-# our fits will keep one.
+# It adds nothing, which shows why (13.29) can do without an intercept. These features add up to 1
+# for every example, so raising all the weights together already does an intercept's job. Rich
+# expansions can often make a constant in some such way. Where they cannot quite, an intercept costs
+# only one more weight.
 #
 # The table also shows the danger. It represents anything and *generalises* not at all, for a weight
 # is learnt only when its own example turns up. On our hill it would know 1,000 heights and nothing
@@ -191,7 +194,7 @@ assert X.min() == 0 and X.max() == 1
 #   \qquad (13.30)
 # $$
 #
-# and passes it through the *unit step*
+# and passes it through the *unit step*, which says whether a number $y$ is positive:
 #
 # $$
 # \xi(y) = \begin{cases} 0 & \text{if } y \le 0 \\ 1 & \text{if } y > 0 \end{cases} \qquad (13.31)
@@ -235,9 +238,11 @@ for n in (2, 4, 10):
     print(f"n = {n:2}: {share:.1%} of the features divide by zero")
 
 # %% [markdown]
-# Fortunately the division does no work. The step looks only at the sign of its argument. A positive
-# denominator leaves the sign alone, and a negative one flips it, just as drawing $-r_i$ in place of
-# $r_i$ would have done. Both draws are equally likely, so we can simply drop the denominator.
+# (NumPy answers with an infinity of the numerator's sign, so we can carry on. Plain Python would
+# stop.) Fortunately the division does no work. The step looks only at the sign of its argument. A
+# positive denominator leaves the sign alone. A negative one flips it, which swaps the feature's 0
+# and 1, and that is the same question asked the other way round. So we can simply drop the
+# denominator.
 #
 # ### Every boundary passes through the origin
 #
@@ -273,6 +278,7 @@ print(f"200 features give 5,000 random points {len(codes)} different codes")
 
 # %%
 def draw_features(count, n, rng, normal=False):
+    """A row of coefficients and a threshold for each feature. We come to `normal` later."""
     r = rng.normal(size=(count, n)) if normal else rng.choice([-1, 1], size=(count, n))
     c = rng.random((count, n))
     return r, (r * c).sum(axis=1)
@@ -286,11 +292,12 @@ def expand(X, r, thresholds):
 # Let us try both versions on a target that even a plane would fit: the mean of the $n$ features. We
 # learn from 2,000 examples with 200 random features, and score on 2,000 others. The score $R^2$ is
 # one minus the mean squared error over the target's variance, so 1 is perfect and 0 is no better
-# than a constant.
+# than a constant. A score below 0, which is worse still, is shown as 0.
 
 
 # %%
 def r_squared(Phi, y):
+    """Learn from the first 2,000 rows, and score on the rest."""
     model = LeastSquaresRegressor().fit(Phi[:2000], y[:2000])
     return model.score(Phi[2000:], y[2000:])
 
@@ -298,9 +305,11 @@ def r_squared(Phi, y):
 # %%
 scores = {}
 for n in (1, 2, 3, 5):
-    points, (r, thresholds) = rng.random((4000, n)), draw_features(200, n, rng)
+    points = rng.random((4000, n))
+    r, thresholds = draw_features(200, n, rng)
     versions = printed_features(points, r), expand(points, r, thresholds)
     scores[f"n = {n}"] = [max(r_squared(Phi, points.mean(axis=1)), 0) for Phi in versions]
+assert all(printed < 0.35 and mended > 0.95 for printed, mended in scores.values())
 pd.DataFrame(scores, index=["as printed", "with thresholds"]).round(2)
 
 # %% [markdown]
@@ -312,7 +321,8 @@ pd.DataFrame(scores, index=["as printed", "with thresholds"]).round(2)
 # In one dimension it is easy to see why this works. Each feature is a step at a random place, up or
 # down, and its weight sets the height of the step. Their sum is a staircase, and a staircase with
 # enough steps can follow any reasonable curve. Here is a slice of the hill, through the crater.
-# Before you move the slider, guess: how many random steps does it take for the crater to show?
+# Twenty steps already show the dip. Before you move the slider, guess: how many will bring the
+# error below one metre?
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -322,10 +332,17 @@ section = np.interp(along, np.linspace(0, 1, len(heights)), heights[:, 33])
 step_r, step_thresholds = draw_features(320, 1, np.random.default_rng(4))
 
 
+def staircase(features):
+    steps = expand(along[:, None], step_r[:features], step_thresholds[:features])
+    Phi = np.column_stack([steps, np.ones(len(along))])
+    return Phi @ np.linalg.lstsq(Phi, section)[0]
+
+
+assert np.std(section - staircase(320)) < 1 < np.std(section - staircase(160))
+
+
 def draw_staircase(features):
-    r, thresholds = step_r[:features], step_thresholds[:features]
-    Phi = np.column_stack([expand(along[:, None], r, thresholds), np.ones(len(along))])
-    h = Phi @ np.linalg.lstsq(Phi, section)[0]
+    r, thresholds, h = step_r[:features], step_thresholds[:features], staircase(features)
     fig, ax = plt.subplots(figsize=(7, 3.3))
     ax.plot(860 * along, section, color=GREY, label="the hill")
     ax.plot(860 * along, h, color=BLUE, lw=1.5, label="sum of steps")
@@ -340,8 +357,8 @@ def draw_staircase(features):
 explore(draw_staircase, features=([5, 10, 20, 40, 80, 160, 320], 20))
 
 # %% [markdown]
-# Chance is wasteful. It crowds some steps together and leaves wide gaps elsewhere. But features
-# are cheap, and least squares makes the best of whatever it is given.
+# More than 160, for chance is wasteful. It crowds some steps together and leaves wide gaps
+# elsewhere. But features are cheap, and least squares makes the best of whatever it is given.
 #
 # ## Directions matter too
 #
@@ -376,15 +393,22 @@ plt.show()
 #
 # for two staircases $g_1$ and $g_2$. That is two ridges laid across each other, and a hill is not
 # of that form, however fine the stairs. The right panel draws each $r_{ij}$ from the normal
-# distribution, which makes every direction equally likely. Let us put both to work on the survey.
+# distribution, which makes every direction equally likely. Let us put all three to work on the
+# survey.
+#
+# We solve the normal equations (13.27), with two small changes. The mean height is taken off first
+# and added back at the end, in place of an intercept. And a tiny `penalty` goes on the diagonal,
+# because two features may agree on every surveyed point, and the matrix would then have no inverse.
+# We shall soon find a better use for it.
 
 
 # %%
 def fit_map(Phi, penalty=1e-6):
-    """Least squares on the surveyed rows (the penalty is explained below); the whole map."""
+    """Learn from the surveyed rows of Phi, and predict the height for all of its rows."""
     seen, level = Phi[surveyed], f[surveyed].mean()
-    gram = seen.T @ seen + penalty * np.eye(Phi.shape[1])
-    return level + Phi @ np.linalg.solve(gram, seen.T @ (f[surveyed] - level))
+    matrix = seen.T @ seen + penalty * np.eye(Phi.shape[1])
+    w = np.linalg.solve(matrix, seen.T @ (f[surveyed] - level))
+    return level + Phi @ w
 
 
 # %%
@@ -445,18 +469,18 @@ plt.show()
 # through every example, and may need enormous weights that cancel to do it. Between the examples
 # they do not cancel.
 #
-# The cure is the `penalty` in `fit_map`. Add $\frac{1}{2} \lambda \lVert w \rVert^2$ to the error
-# function, so that large weights cost something. Its gradient is $\lambda w$, and setting the whole
-# gradient to zero gives
+# The cure is the `penalty` in `fit_map`. Choose a positive number $\lambda$, and add
+# $\frac{1}{2} \lambda \lVert w \rVert^2$ to the error function, so that large weights cost
+# something. The gradient of the old error function was $-\Phi^\top (y - \Phi w)$, and that of the
+# new term is $\lambda w$. Set their sum to zero, and collect the terms in $w$:
 #
 # $$
 # (\Phi^\top \Phi + \lambda I) \, w = \Phi^\top y
 # $$
 #
 # Here the rows of $\Phi$ are the expanded features, $y$ holds the targets and $I$ is the identity
-# matrix. This is *ridge regression*. So far $\lambda$ was a millionth, just enough to let the
-# system be solved when two features happen to agree on every example. Now compare it with
-# $\lambda = 1$.
+# matrix. This is *ridge regression*. So far $\lambda$ was a millionth, which is next to plain least
+# squares. Now compare that with $\lambda = 1$.
 
 # %%
 counts = [25, 50, 100, 200, 400, 600, 800, 1000, 1200, 1600, 2400]
@@ -482,16 +506,16 @@ plt.show()
 
 # %% [markdown]
 # The red curve peaks where features and examples are equal in number. Beyond the peak, many weight
-# vectors fit the survey exactly, and even a tiny penalty picks the shortest, which is tame. With a
-# proper penalty there is no peak, and each increase helps. So use a penalty, and as many features
-# as you can afford.
+# vectors fit the survey exactly, and even a tiny penalty picks the shortest. The more there are to
+# pick from, the shorter and tamer it is. With a proper penalty there is no peak, and each increase
+# helps. So use a penalty, and as many features as you can afford.
 #
 # ## The same features in the library
 #
 # `RandomThresholdFeatures` rescales the columns and draws the features in `fit`, and applies them
 # in `transform`. With its coefficients and thresholds, our `expand` must give the same zeros and
-# ones. Without offsets it is (13.30) less the denominator, so the two agree wherever the
-# denominator is positive.
+# ones. With `offsets=False` there are no thresholds, and it is (13.30) less the denominator, so the
+# two agree wherever the denominator is positive.
 
 # %%
 from approx_lib import RandomThresholdFeatures
@@ -514,10 +538,12 @@ assert (coder.transform(points) == printed_features(points, coder.components_))[
 # So let *each feature* draw its own random place in $[0, 1]$ for each label. One feature then parts
 # red from green and blue, the next parts green from the other two, and no order is favoured.
 #
-# Here is a test on labels alone. The first MONK's problem describes 432 robots by six nominal
-# attributes. The target is 1 if the head and the body have the same shape, or the jacket is red.
-# "The same shape" is much like exclusive or, and no sum of separate effects can express it. We
-# learn from half of the robots and count the right answers on the rest.
+# Here is a test on labels alone. The first MONK's problem, a classic test for learners (Thrun and
+# others, 1991), describes 432 robots by six nominal attributes. The target is 1 if the head and the
+# body have the same shape, or the jacket is red. "The same shape" is much like exclusive or, and no
+# sum of separate effects can express it. We learn from half of the robots, read a prediction above
+# 0.5 as 1, and count the right answers on the rest. `Ridge` is scikit-learn's ridge regression,
+# whose `alpha` is our $\lambda$, and `make_pipeline` feeds it the new features.
 
 # %%
 from sklearn.linear_model import Ridge
@@ -528,8 +554,8 @@ from approx_lib.book.concepts import monks, split
 robots, new_robots, label, new_label = split(*monks(1), rows=216)
 expanded = make_pipeline(RandomThresholdFeatures(3000), Ridge(alpha=1))
 for name, model in {"linear": LeastSquaresRegressor(), "expanded": expanded}.items():
-    right = (model.fit(robots, label).predict(new_robots) > 0.5) == new_label
-    print(f"{name}: {right.mean():.0%} right")
+    answers = model.fit(robots, label).predict(new_robots) > 0.5
+    print(f"{name}: {np.mean(answers == new_label):.0%} right")
 
 # %% [markdown]
 # ## A table with more columns
@@ -541,9 +567,9 @@ for name, model in {"linear": LeastSquaresRegressor(), "expanded": expanded}.ite
 # once is a poor tool for tracing the effect of age alone. By default, then, each of the library's
 # features looks at no more than three columns, chosen at random.
 #
-# We score by *cross-validation*: cut the table into five parts, predict each from the other four,
-# and pool the errors. To see what the irrelevant columns of a real table would do, we also add
-# twenty columns of pure noise.
+# We score by cross-validation: cut the table into five folds, predict each from the other four, and
+# pool the errors. To see what the irrelevant columns of a real table would do, we also add twenty
+# columns of pure noise.
 
 # %%
 from sklearn.model_selection import KFold, cross_val_predict
@@ -572,7 +598,7 @@ results = pd.DataFrame(
 # Figure: errors on the concrete table
 linear, dense, sparse = results.to_numpy()
 assert sparse[0] < 0.55 * linear[0] and sparse[0] < dense[0] < linear[0]
-assert dense[1] > 0.95 * linear[1] and dense[1] > sparse[1] > sparse[0]
+assert dense[1] > 0.95 * linear[1] and 0.9 * linear[1] > sparse[1] > sparse[0]
 fig, axes = plt.subplots(1, 2, figsize=(8, 2.2), sharex=True, sharey=True)
 for ax, title in zip(axes, results):
     ax.bar_label(ax.barh(results.index, results[title], color=[GREY, ORANGE, GREEN]), fmt=" %.1f")
@@ -583,7 +609,8 @@ plt.show()
 # %% [markdown]
 # Random features about halve the error of the linear model. But they are drawn without a glance at
 # the target, so they spend themselves on noise as readily as on cement. When every feature looks at
-# every column, the noise spoils all of them, and the whole gain is lost.
+# every column, the noise spoils all of them, and the whole gain is lost. Features of three columns
+# at most keep a part of it, since some of them miss the noise.
 #
 # **Choose random features** when you want a nonlinear fit from a linear learner with next to no
 # tuning, the columns are few and mostly relevant, and nobody needs to read the model. **Do not**
@@ -605,8 +632,8 @@ plt.show()
 #
 # ## Exercises
 #
-# **1.** What breaks without the step? Replace `xi` by the identity in `expand`, draw 200 features
-# for the hill, and find the rank of the feature matrix. What map does `fit_map` make from them?
+# **1.** What breaks without the step? Leave `xi` out of `expand`, draw 200 features for the hill,
+# and find the rank of the feature matrix. What map does `fit_map` make from them?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
@@ -625,18 +652,20 @@ assert np.allclose(fit_map(stepless), plane, atol=0.01)
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
-# The product does: ab = ((a + b)² - (a - b)²) / 4. Anything of this form has the same second
-# derivative in a as in b, since both are g₁'' + g₂''. The cosine bends in a and not in b: no.
+# Write a and b for the two features. The product does: ab = ((a + b)² - (a - b)²) / 4.
+# The cosine does not. Anything of this form has the same second derivative in a as in b, since
+# both are the sum of those of g₁ and g₂. But the cosine bends in a, and is flat in b.
 points = np.random.default_rng(0).random((4000, 2))
 Phi = expand(points, *draw_features(200, 2, np.random.default_rng(0)))
 assert r_squared(Phi, points.prod(axis=1)) > 0.99
 assert r_squared(Phi, np.cos(4 * np.pi * points[:, 0])) < 0.3
 
 # %% [markdown]
-# **3.** The delta rule works on expanded features too, and is safe while $\beta \lVert \phi'
-# \rVert^2 < 2$. What is $\lVert \phi' \rVert^2$, roughly, for 400 random features? Is the step
-# $\beta = 0.05$ safe? Choose one that must be, and make 20 passes over the survey with (13.15),
-# from zero weights. Do you beat the plane?
+# **3.** The delta rule works on expanded features too, and is safe while
+# $\beta \lVert \phi' \rVert^2 < 2$. What is $\lVert \phi' \rVert^2$, roughly, for 400 random
+# features? Is the step $\beta = 0.05$ safe? Choose one that must be, draw the features for the hill
+# with `normal=True`, and make 20 cycles over the survey with (13.15), from zero weights. Do you
+# beat the plane?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
