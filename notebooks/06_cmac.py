@@ -21,7 +21,8 @@
 # cannot store the readings, solve a system of equations, or touch a thousand weights each time.
 #
 # The cheapest learner of all is a table. Lay a grid over the ground, and keep one height for each
-# square: an update changes a single number. But how large should the squares be?
+# square: the mean of the readings that fell in it, or the general level of the ground if none did.
+# An update changes a single number. But how large should the squares be?
 #
 # **You need:** expanded representations, from [chapter 5](05_expanded_representations.ipynb), and
 # the delta rule with its safe step, from [chapter 2](02_linear_approximator.ipynb).
@@ -41,7 +42,8 @@ use_style()
 
 # %%
 heights = load("datasets", "volcano").to_numpy(float)  # Maunga Whau, from R's datasets package
-X = (np.array(list(np.ndindex(heights.shape))) + 0.3) / heights.shape  # in the unit square
+# Positions in the unit square. The 0.3 keeps them off the lines of our grids.
+X = (np.array(list(np.ndindex(heights.shape))) + 0.3) / heights.shape
 surveyed = np.random.default_rng(0).permutation(len(X))[:1000]
 level = heights.ravel()[surveyed].mean()
 f = heights.ravel() - level  # measured from the mean, so that zero is a fair first guess
@@ -54,14 +56,15 @@ def map_error(h):
 
 # %%
 def table_of_means(side):
-    square = (X * side).astype(int) @ [side, 1]
-    sums = np.bincount(square[surveyed], f[surveyed], side**2)
+    row, column = (X * side).astype(int).T
+    square = row * side + column  # the number of the square that each point is in
+    sums = np.bincount(square[surveyed], weights=f[surveyed], minlength=side**2)
     visits = np.bincount(square[surveyed], minlength=side**2)
     return (sums / np.maximum(visits, 1))[square]
 
 
 best_table = min(map_error(table_of_means(side)) for side in range(2, 61))
-print(f"the best table of any size is off by {best_table:.1f} m")
+print(f"the best table, from 2 × 2 to 60 × 60, is off by {best_table:.1f} m")
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -92,9 +95,9 @@ plt.show()
 # the active features without looking at the others, the cost does not depend on how many there are.
 #
 # Now keep the squares large, or *coarse*, and use several grids at once, each shifted a little from
-# the others. A grid is called a *tiling* and its squares *tiles*. With $n$ features, the range of
-# each is cut into intervals and the tiles are $n$-dimensional boxes. An example lies in exactly one
-# tile of each of the $L$ tilings.
+# the others. A grid is called a *tiling* and its squares *tiles*. (With three features the tiles
+# are bricks, and so on upwards, but two are enough to see everything.) An example lies in exactly
+# one tile of each of the $L$ tilings.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: one example in three tilings
@@ -120,8 +123,8 @@ plt.show()
 # features is called *CMAC*, the cerebellar model articulation controller, after its origin as a
 # model of how the brain controls a limb. The features alone are called *tile coding*.
 #
-# Give every tile of every tiling its own number, and let $I(x)$ be the set of the $L$ numbers of
-# the tiles that $x$ lies in. Then the expanded features are
+# Each tile is one feature, so we need to name them. Count through the tiles of the first tiling,
+# carry on through the second, and so on. Write $I(x)$ for the set of the $L$ active ones. Then
 #
 # $$
 # \phi'_i(x) = \begin{cases} 1 & \text{if } i \in I(x) \\ 0 & \text{if } i \notin I(x) \end{cases}
@@ -140,14 +143,15 @@ plt.show()
 #
 # The shift brings one more tile into view at the far end, so the *coordinate* $q_{lj}$ runs from 0
 # to $m$, and there are $n' = L (m + 1)^n$ tiles in all. To make one number of a tile's coordinates,
-# read $l, q_{l0}, q_{l1}, \dots$ as the digits of a number in base $m + 1$.
+# read $l, q_{l0}, q_{l1}, \dots$ as the digits of a number in base $m + 1$: start with $l$, and for
+# each axis multiply by $m + 1$ and add the coordinate.
 
 
 # %%
 def active_tiles(X, m, offsets):
     """I(x) for each row of X. `offsets` has a row for each tiling, and a column for each axis."""
-    coordinates = np.floor(X[:, None, :] * m + offsets).astype(int)
-    numbers = np.arange(len(offsets))
+    coordinates = np.floor(X[:, None, :] * m + offsets).astype(int)  # [example, tiling, axis]
+    numbers = np.arange(len(offsets))  # the first digit is the tiling
     for j in range(X.shape[1]):
         numbers = numbers * (m + 1) + coordinates[:, :, j]
     return numbers
@@ -162,8 +166,8 @@ def active_tiles(X, m, offsets):
 # | 1 | 1/3, 2/3 | 2.13, 1.84 | 2, 1 | $16 + 8 + 1 = 25$ |
 # | 2 | 2/3, 1/3 | 2.47, 1.50 | 2, 1 | $32 + 8 + 1 = 41$ |
 #
-# To check it, we build all 48 features the slow way, by asking each tile whether it holds the
-# point.
+# To check it, we build all $3 \cdot 4^2 = 48$ features the slow way: find each tile's lower left
+# corner, and ask whether the tile holds the point.
 
 # %% tags=["check-13.32"]
 point, offsets = np.array([0.6, 0.39]), np.array([[0, 0], [1, 2], [2, 1]]) / 3
@@ -181,7 +185,8 @@ assert np.isclose(w @ phi, w[active].sum())  # (13.29) needs only the active wei
 # ### Tiles are numbered from zero
 #
 # The lecture numbers the tiles from 1 to $n'$, while the sum (13.29) runs from 0 to $n' - 1$. Taken
-# to the letter, the last tile has no weight, and the first weight has no tile. With four tiles:
+# to the letter, the last tile has no weight, and the first weight has no tile. Here is the feature
+# matrix for four tiles, with one example in each:
 
 # %% tags=["erratum-tile-numbering"]
 from_one = active_tiles(np.array([[0.1], [0.3], [0.6], [0.9]]), 4, np.zeros((1, 1))) + 1
@@ -216,9 +221,9 @@ def predict(w, tiles):
 # $\beta L$ times the error. This is chapter 2's $\beta \lVert \phi \rVert^2$, since $L$ ones have
 # the squared length $L$. So $\beta = 1 / L$ hits the target in one update, and we need
 # $\beta L < 2$. It is $\beta L$ that you should choose, and call the *gain*: near 1 for clean data,
-# and smaller to average out noise. Here is the error that is left of 1 after five updates on one
-# example, with eight tilings. The last step is within the range, 0.01 to 0.5, that the lecture
-# suggests.
+# and smaller to average out noise. Let us show eight tilings the same example five times. The error
+# starts at 1, and each update multiplies it by $1 - \beta L$. The last of our three steps diverges,
+# although it is within the lecture's range of 0.01 to 0.5.
 
 # %%
 same_example = np.tile(np.arange(8), (5, 1))
@@ -236,9 +241,10 @@ for beta in (0.05, 0.125, 0.5):
 #
 # The simplest offsets move tiling $l$ by $l / L$ of a tile along every axis, that is, along the
 # diagonal. Another way uses the same $L$ shifts on each axis, but in different orders: multiply $l$
-# by a different odd number for each axis, and keep the remainder after division by $L$. When $L$ is
-# a power of two, every shift still occurs exactly once. The lecture also allows tilings to be
-# shifted along only some of the axes.
+# by a different odd number for each axis, and keep the remainder after division by $L$. With
+# $L = 8$ and the factor 5, tiling 3 moves by 7 eighths of a tile, since 15 leaves the remainder 7.
+# When $L$ is a power of two, every shift still occurs exactly once. The lecture also allows tilings
+# to be shifted along only some of the axes.
 
 
 # %%
@@ -266,13 +272,16 @@ fig.colorbar(image, ax=axes, label="prediction", shrink=0.8)
 plt.show()
 
 # %% [markdown]
-# The lesson fades with distance, and is gone at one tile's width. With diagonal offsets it spreads
-# further along one diagonal than the other, a bias that has nothing to do with the target. Spread
-# offsets are more even-handed. Shifting along one axis gives fine resolution on that axis, and a
-# plain table on the other. That suits a feature such as a gear number, whose neighbouring values
-# should not be blurred.
+# What was taught at the orange dot fades with distance, and is gone at one tile's width. With
+# diagonal offsets it spreads further along one diagonal than the other, a bias that has nothing to
+# do with the target. Spread offsets are more even-handed. Shifting along one axis gives fine
+# resolution on that axis, and a plain table on the other. That suits a feature such as a gear
+# number, whose neighbouring values should not be blurred.
 #
 # ## Back on the hill
+#
+# The rover can now set out. It takes the readings in the order of the survey, with a gain of 0.5.
+# One cycle is all that a real rover would get, but we also let it drive the route ten times.
 
 
 # %%
@@ -288,13 +297,13 @@ def learn_map(m, offsets, cycles=10):
 for name in ("Along the diagonal", "Spread"):
     offsets = make_offsets(16, choices[name])
     once, often = (map_error(learn_map(6, offsets, cycles)) for cycles in (1, 10))
-    print(f"{name}: off by {once:.1f} m after one pass, {often:.1f} m after ten")
-assert once < best_table and often < best_table / 2
+    print(f"{name}: off by {once:.1f} m after one cycle, {often:.1f} m after ten")
+    assert often < once < best_table
 
 # %% [markdown]
 # These are the 6 × 6 squares of the crudest table at the start, sixteen times over. After seeing
-# each reading *once*, and touching 16 weights for it, the rover has a better map than the best
-# table of any size.
+# each reading *once*, and touching 16 weights for it, the rover has a better map than the best of
+# the plain tables. And the spread offsets do beat the diagonal ones.
 #
 # Now try the two controls. Guess first: with 32 intervals, most tiles hold one reading or none.
 # Will more tilings fill the holes?
@@ -310,11 +319,11 @@ assert curves[16][-1] > 0.7 * curves[1][-1] and curves[16][2] < 0.25 * curves[1]
 def draw_cmac(intervals, tilings):
     h = learn_map(intervals, make_offsets(tilings, [1, 5]))
     fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.3))
-    draw_map(left, h, f"{intervals} intervals, {tilings} tilings")
+    draw_map(left, h, f"m = {intervals}, L = {tilings}")
     for (L, curve), colour in zip(curves.items(), (GREY, ORANGE, BLUE)):
         right.semilogx(widths, curve, color=colour, label=f"L = {L}")
     right.plot(intervals, map_error(h), "o", color=BLACK, ms=8)
-    right.set(xlabel="intervals on each axis", ylabel="RMSE off the survey (m)", ylim=(0, 28))
+    right.set(xlabel="intervals on each axis, m", ylabel="RMSE off the survey (m)", ylim=(0, 28))
     right.set_xticks([2, 4, 8, 16, 32], ["2", "4", "8", "16", "32"])
     right.minorticks_off()
     right.legend()
@@ -325,7 +334,8 @@ explore(draw_cmac, intervals=(widths, 6), tilings=([1, 2, 4, 8, 16, 32], 16))
 
 # %% [markdown]
 # Hardly. More tilings rescue tiles that are too wide, but not tiles that are too narrow, because a
-# reading never carries further than one tile. When in doubt, take wide tiles and many tilings.
+# reading fades to nothing within one tile's width, however many tilings there are. When in doubt,
+# take wide tiles and many tilings.
 #
 # ## The same learner in the library
 #
@@ -339,7 +349,8 @@ from approx_lib import CMACRegressor, TileCoder
 offsets = make_offsets(16, [1, 5])
 grid = {"n_tilings": 16, "intervals": 6, "ranges": (0, 1), "offsets": offsets}
 Phi, ours = TileCoder(**grid).fit_transform(X[::20]), active_tiles(X[::20], 6, offsets)
-assert ((Phi @ Phi.T).toarray() == (ours[:, None] == ours).sum(axis=2)).all()
+shared = [[np.sum(one == other) for other in ours] for one in ours]
+assert ((Phi @ Phi.T).toarray() == shared).all()  # a dot product counts the shared ones
 
 rover = CMACRegressor(**grid, step_size=0.5 / 16, fit_intercept=False)
 for i in surveyed:
@@ -354,24 +365,24 @@ assert np.allclose(rover.predict(X), learn_map(6, offsets, cycles=1))
 # %%
 values = [-0.5, 0.0, 1.0, 1.5, np.nan]
 coder = TileCoder(n_tilings=4, intervals=5, ranges=(0, 1)).fit([[0.5]])
-pd.DataFrame(coder.active_tiles(np.c_[values]), index=values).add_prefix("tiling ")
+pd.DataFrame(coder.active_tiles(np.array(values)[:, None]), index=values).add_prefix("tiling ")
 
 # %% [markdown]
 # ### Uneven intervals
 #
 # Nothing obliges the intervals to be equal, or the same for every feature. Narrow ones belong where
-# the target changes quickly. The table `mcycle` (from R's MASS package) records the acceleration of
-# a head in a simulated motorcycle crash. Nothing happens for 14 milliseconds, then a great deal,
-# and after 40 there is little but noise. We cut the time into five intervals in two ways, with four
-# tilings.
+# the target changes quickly. The table `mcycle` (from R's MASS package, published by Silverman)
+# records the acceleration of a head in a simulated motorcycle crash. Nothing happens for 14
+# milliseconds, then a great deal, and after 40 there is little but noise. We cut the time into five
+# intervals in two ways, with four tilings.
 
 # %%
 crash = load("MASS", "mcycle")
 cuts = {"even": np.linspace(0, 60, 6), "uneven": [0, 14, 20, 27, 35, 60]}
-fits = {
-    name: CMACRegressor(4, {"times": edges}).fit(crash[["times"]], crash["accel"])
-    for name, edges in cuts.items()
-}
+fits = {}
+for name, edges in cuts.items():
+    model = CMACRegressor(n_tilings=4, intervals={"times": edges})
+    fits[name] = model.fit(crash[["times"]], crash["accel"])
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: even and uneven intervals
@@ -396,21 +407,29 @@ plt.show()
 # Time is no problem for CMAC, but memory is. The count $n' = L (m + 1)^n$ grows exponentially with
 # the number of features. Yet an example activates only $L$ tiles, and real examples keep to a small
 # part of the space. A robot's arm, say, never takes up most combinations of its joint angles. Let
-# us count the tiles that 10,000 examples use when they lie along a winding path.
+# us count the tiles that 10,000 examples use when they lie along a winding path, on which each
+# feature is a sine wave of the time $t$. We take $L = 8$ and $m = 9$, so there are $8 \cdot 10^n$
+# tiles.
+
 
 # %%
+def path_tiles(t, n):
+    odd = 2 * np.arange(n) + 1
+    path = 0.5 + 0.49 * np.sin(np.outer(t, 4 + odd))  # each feature at its own frequency
+    return active_tiles(path, 9, make_offsets(8, odd))
+
+
 t = np.random.default_rng(0).random(10_000)
 for n in (2, 4, 6, 8):
-    path = 0.5 + 0.49 * np.sin(np.outer(t, 5 + 2 * np.arange(n)))
-    used = np.unique(active_tiles(path, 9, make_offsets(8, 2 * np.arange(n) + 1)))
+    used = np.unique(path_tiles(t, n))
     print(f"n = {n}: {8 * 10**n:>11,} tiles, of which {len(used):,} are used")
 
 # %% [markdown]
 # Nearly all those weights would stay zero for ever. So keep a much smaller table, of $n''$ weights,
-# and let tiles share them. A *hash function* turns a tile's *logical* number $i$ into the
-# *physical* number $j$ of its weight. On average $n' / n''$ tiles share each weight, and the hope
-# is that at most one of them is ever used. Two used tiles with one weight are a *collision*. The
-# lecture takes the remainder after division:
+# and let tiles share them. A *hash function* tells tile $i$ the place $j$ of its weight in that
+# table. (The lecture calls $i$ the *logical* number and $j$ the *physical* one.) Sharing costs
+# nothing as long as only one of the sharers is ever used. Two used tiles with one weight are a
+# *collision*. The lecture takes the remainder after division:
 #
 # $$
 # j = i \bmod n'' \qquad (13.46)
@@ -435,9 +454,9 @@ assert (physical == logical % 128).all()
 #
 # An even load on *all* tiles is not what we need, though. We need it on the tiles that are *used*,
 # and those come in patterns. A tile's number is made of its coordinates, as digits, and a remainder
-# keeps the last digits and throws away the first. With 20 tiles on each of three axes, one step
-# along the first axis adds 400 to the number. If $n''$ divides 400, that step changes nothing at
-# all.
+# can throw the first digits away: 317 and 917 leave the same remainder after division by 100. With
+# 20 tiles on each of three axes, one step along the first axis adds 400 to the number. If $n''$
+# divides 400, that step changes nothing at all.
 #
 # A *mixing* hash scrambles the number before it takes the remainder. Multiplying by a large odd
 # constant lets the low bits affect the high ones. Shifting the high bits down and combining them by
@@ -474,15 +493,17 @@ plt.show()
 # %% [markdown]
 # On the left, examples that move along the first axis keep meeting the same two weights. To measure
 # the damage without any question of step sizes, we find the weights by least squares, with a slight
-# ridge penalty. Half of the examples are for learning, and the other half give the score $R^2$.
+# ridge penalty. Half of the examples are for learning, and the other half give the score $R^2$ of
+# chapter 5. As there, a negative score is shown as 0.
 
 # %%
 from sklearn.linear_model import Ridge
 
 
 def hashed_score(tiles, y, hashed, size):
+    """R² when the tiles share `size` weights, by the hash function `hashed`."""
     rows, half = np.repeat(np.arange(len(y)), tiles.shape[1]), len(y) // 2
-    slots = hashed(tiles.ravel(), size)
+    slots = hashed(tiles.ravel(), size)  # each row of Phi gets a 1 in each of its L slots
     Phi = sparse.csr_array((np.ones(len(rows)), (rows, slots)), shape=(len(y), size))
     model = Ridge(alpha=0.01, solver="lsqr", tol=1e-8).fit(Phi[:half], y[:half])
     return max(model.score(Phi[half:], y[half:]), 0)
@@ -490,13 +511,10 @@ def hashed_score(tiles, y, hashed, size):
 
 # %%
 def compare_hashes(points, y, offsets):
-    tiles, count = active_tiles(points, 19, offsets), len(offsets) * 20 ** points.shape[1]
-    scores = {
-        f"{count // saving:,} weights": [
-            hashed_score(tiles, y, hashed, count // saving) for hashed in (modulo, mixing)
-        ]
-        for saving in (1, 10, 100)
-    }
+    tiles = active_tiles(points, 19, offsets)  # m = 19 makes 20 tiles on each axis
+    count, scores = len(offsets) * 20 ** points.shape[1], {}
+    for size in (count, count // 10, count // 100):
+        scores[f"{size:,} weights"] = [hashed_score(tiles, y, by, size) for by in (modulo, mixing)]
     print(f"{len(np.unique(tiles)):,} of {count:,} tiles are used")
     return pd.DataFrame(scores, index=["modulo", "mixing"]).round(2)
 
@@ -513,10 +531,11 @@ assert scores.loc["modulo"].iloc[2] < 0.01 and scores.loc["mixing"].min() > 0.99
 scores
 
 # %% [markdown]
-# There were four weights for every tile in use, and the remainder learnt *nothing*. Following the
-# advice that $n''$ should divide $n'$ makes this more likely, not less. The fault is easy to miss,
-# because it depends on the order of the columns. Move the varying feature to the last place, and
-# all is well:
+# In the last column there were still four weights for every tile in use, and the remainder learnt
+# *nothing*. Following the advice that $n''$ should divide $n'$ makes this more likely, not less,
+# for the divisors of $5 \cdot 20^3$ are built of twos and fives, just as 400 is. The fault is easy
+# to miss, because it depends on the order of the columns. Move the varying feature to the last
+# place, and all is well:
 
 # %%
 scores = compare_hashes(np.column_stack([idle, idle, moving]), moving, make_offsets(5, [1, 1, 1]))
@@ -536,7 +555,8 @@ assert scores.iloc[:, 1].max() < 0.7 and scores.iloc[:, 2].max() < 0.1
 scores
 
 # %% [markdown]
-# Now a tenfold saving loses about half of the fit, whichever hash we use. What counts is not
+# Now a tenfold saving loses about half of the fit, whichever hash we use. (Mixing loses a little
+# even with no saving, because places chosen as if at random sometimes coincide.) What counts is not
 # $n' / n''$, but the number of weights for each *used* tile. With $u$ tiles in use, each of the
 # other $u - 1$ misses a given tile's weight with probability $1 - 1 / n''$. So the share of tiles
 # that have a weight to themselves is
@@ -544,11 +564,15 @@ scores
 # $$
 # (1 - 1 / n'')^{u - 1} \approx e^{-u / n''}
 # $$
+#
+# since $1 - z \approx e^{-z}$ for small $z$. We check this on the winding path in six dimensions,
+# for tables of $u / 32$ to $16 u$ weights. For each we also see how well a wavy target, $\sin 40t$,
+# is learnt.
 
 # %%
-path = 0.5 + 0.49 * np.sin(np.outer(t, 5 + 2 * np.arange(6)))
-tiles = active_tiles(path, 9, make_offsets(8, 2 * np.arange(6) + 1))
-used, room = np.unique(tiles), 2.0 ** np.arange(-5, 5)
+tiles = path_tiles(t, 6)
+used = np.unique(tiles)
+room = 2.0 ** np.arange(-5, 5)  # weights for each used tile
 sizes = (room * len(used)).astype(int)
 alone = [np.sum(np.bincount(mixing(used, size)) == 1) / len(used) for size in sizes]
 assert np.allclose(alone, np.exp(-1 / room), atol=0.03)
@@ -590,7 +614,8 @@ plt.show()
 # By default `CMACRegressor` looks for columns and small groups that explain more of the target than
 # chance would. It also holds some rows out in a trial run, to learn how many cycles to take before
 # it starts to fit noise. Here it is on the prices of 53,940 diamonds (`diamonds`, from R's
-# ggplot2), with six numbers and three grades for each.
+# ggplot2), with three grades and six numbers for each. Among the numbers are the mass, `carat`, and
+# the stone's dimensions, `x`, `y` and `z`.
 
 # %%
 from approx_lib import LeastSquaresRegressor
@@ -612,6 +637,7 @@ for name, model in models.items():
     errors[name] = np.sqrt(np.mean((price[test] - h) ** 2))
     print(f"{name:26} off by {round(errors[name], -1):>5,.0f} dollars")
 assert 1.25 * errors["groups from the data"] < sorted(errors.values())[1]
+assert 2 * errors["groups from the data"] < errors["linear"]
 print("the first pairs it chose:", [group for group in model.groups_ if len(group) == 2][:3])
 
 # %% [markdown]
@@ -622,9 +648,8 @@ print("the first pairs it chose:", [group for group in model.groups_ if len(grou
 # **Choose CMAC** when examples arrive as a stream and each update must be quick and of fixed cost,
 # as in control and reinforcement learning, and when the target is a sum of effects of a few columns
 # each. An update is also *local*: what is learnt in one region leaves the others alone (exercise
-# 3).
-# **Do not** when many columns act all at once, when you need a smooth hypothesis or its slope, or
-# when you must predict beyond the grid, where the hypothesis is flat.
+# 3). **Do not** when many columns act all at once, when you need a smooth hypothesis or its slope,
+# or when you must predict beyond the grid, where the hypothesis is flat.
 #
 # ## Recap
 #
@@ -640,14 +665,14 @@ print("the first pairs it chose:", [group for group in model.groups_ if len(grou
 # ## Exercises
 #
 # **1.** In one dimension, with $m$ intervals and the offsets $l / L$, how many different sets
-# $I(x)$ are there for $x$ in $[0, 1)$? How many weights does that take, and how many would a plain
-# table of the same resolution need in three dimensions, against CMAC's? Check the first answer for
-# $m = 5$, $L = 8$.
+# $I(x)$ are there for $x$ in $[0, 1)$? Check your answer for $m = 5$, $L = 8$. With the same $m$
+# and $L$ in three dimensions, how many weights has CMAC, and how many has a plain table that is as
+# fine along each axis?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
-# Some tiling has a border at every multiple of 1 / (mL), so there are mL = 40 sets, for
-# L (m + 1) = 48 weights. In three dimensions the table needs 40³ = 64,000, and CMAC 8 × 6³ = 1,728.
+# Some tiling has a border at every multiple of 1 / (mL), so there are mL = 40 sets. In three
+# dimensions CMAC has L (m + 1)³ = 1,728 weights, and the table 40³ = 64,000.
 # With fewer weights than cells, CMAC cannot give each cell any value it likes: it assumes
 # smoothness.
 line = (np.arange(1000)[:, None] + 0.5) / 1000
@@ -664,7 +689,7 @@ assert len(np.unique(active_tiles(line, 5, make_offsets(8, [1])), axis=0)) == 40
 assert np.allclose(learn_map(6, np.zeros((16, 2))), learn_map(6, np.zeros((1, 2))))
 
 # %% [markdown]
-# **3.** Learn the hill with `m = 6`, `make_offsets(16, [1, 5])` and gain 0.5, in one pass. Then a
+# **3.** Learn the hill with `m = 6`, `make_offsets(16, [1, 5])` and gain 0.5, in one cycle. Then a
 # quarry lowers all the ground with $\phi_0 < 0.2$ by 30 m, and the rover surveys that part again.
 # Beyond what value of $\phi_0$ can the map not have changed at all? Check it. Would the same be
 # true of the random features of chapter 5?
@@ -681,9 +706,9 @@ assert not change[X[:, 0] > 0.2 + 1 / 6].any() and change[quarry].mean() < -25
 
 # %% [markdown]
 # **4.** The remainder failed with 400 weights because one step along the first axis added 400 to a
-# tile's number. Repeat that experiment (five tilings with diagonal offsets, $m = 19$, only the
-# first of three features varying) with the prime $n'' = 397$, which does not divide $n'$. Explain
-# the result.
+# tile's number. Repeat that experiment with `hashed_score` (five tilings with diagonal offsets,
+# $m = 19$, only the first of three features varying), but take the prime $n'' = 397$, which does
+# not divide $n'$. Explain the result.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
