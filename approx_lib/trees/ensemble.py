@@ -20,7 +20,7 @@ from approx_lib.trees.split import Settings
 from approx_lib.trees.workspace import deal
 
 FOLDS = 6
-MANY_ROWS, MANY_CELLS, MOST_HELD_OUT = 20_000, 4_000_000, 50_000
+MANY_ROWS, MANY_CELLS, MOST_HELD_OUT = 20_000, 4_000_000, 25_000
 """From this size on, two chains learn from a half each, and are checked on part of the other."""
 COLUMN_SHARE, LEAST_COLUMNS = 0.5, 3
 WAIT, TOLERANCE = 4, 0.002

@@ -77,7 +77,8 @@ def _largest(sizes: Floats, weights: Floats, place: int) -> float:
     """The size in the given place from the top, where a weight counts as so many examples."""
     top = np.argpartition(-sizes, min(place, len(sizes) - 1))[:place]
     top = top[np.argsort(-sizes[top])]
-    return float(sizes[top[min(np.searchsorted(weights[top].cumsum(), place), len(top) - 1)]])
+    reached = int(np.searchsorted(weights[top].cumsum(), place))
+    return float(sizes[top[min(reached, len(top) - 1)]])
 
 
 def standardise(examples: Examples) -> tuple[Examples, float, float]:
