@@ -22,9 +22,12 @@
 #
 # The methods of [chapter 13](13_dependence_and_merging.ipynb) made attributes by looking at the
 # data, and [chapter 14](14_subset_search.ipynb) let a learner choose among attributes that already
-# existed. Here the learner's own hypothesis tells us which attributes to *invent*. You need
-# decision trees, projection ([chapter 12](12_attributes_and_bias.ipynb)), and the ways of judging a
-# hypothesis from chapter 14.
+# existed. Here the learner's own hypothesis tells us which attributes to *invent*.
+#
+# **You need:** decision trees ([chapter 11](11_pruning_and_ensembles.ipynb)), projection
+# ([chapter 12](12_attributes_and_bias.ipynb)), and the ways of judging a hypothesis from
+# chapter 14.
+# **You will build:** a learner that reads its own tree, and the KIH algorithm that repeats this.
 
 # %%
 from collections import Counter
@@ -47,7 +50,7 @@ lights = concepts.domain(dict.fromkeys("abcdefghij", [False, True]))
 stops = lights.eval("a & b | c & d | e & f")
 tree = TreeClassifier().fit(lights, stops)
 assert tree.score(lights, stops) == 1
-print(tree.n_leaves_ - 1, "tests")
+print(tree.n_leaves_ - 1, "tests")  # each test turns one leaf into two
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -93,7 +96,9 @@ plt.show()
 # ### Attributes that it ignores
 #
 # A pruned tree keeps only the tests that earn their place. An attribute that it never tests, or
-# that does little for its accuracy, is a candidate for removal.
+# that does little for its accuracy, is a candidate for removal. We can read both from
+# `feature_importances_`, which gives each attribute its share of the impurity that the tests
+# removed.
 
 
 # %%
@@ -105,6 +110,9 @@ used(tree)
 
 # %% [markdown]
 # The word *pruned* matters. An unpruned tree will test anything at all to explain a wrong label.
+# Here are 600 of the states, with 3% of their labels flipped. (`concepts.split` draws such a
+# sample. Like scikit-learn's `train_test_split`, it returns the attributes of the sample and of the
+# rest, and then the classes of each.)
 
 # %%
 some, _, noisy, _ = concepts.split(lights, stops.astype(int), rows=600, wrong=0.03)
@@ -114,13 +122,16 @@ for pruning in (None, "estimate"):
 # %% [markdown]
 # ### Patterns in a tree
 #
-# A **pattern** is a combination of tests that the hypothesis relies on, and its **support** is the
-# number of training examples that it serves. A pattern with enough support becomes a new binary
-# attribute, 1 for the examples that satisfy it and 0 for the rest.
+# A **pattern** is a combination of tests that the hypothesis relies on. Any pattern defines a
+# binary attribute, which is true where the pattern holds. We want only those that the hypothesis
+# relies on often, so we count each pattern's **support**: the number of training examples that it
+# helps to classify.
 #
 # Any subtree could be a pattern. The picture shows where the repeated ones are: at the bottom. So
-# we take the tree's *fringe*, the last two tests above each leaf of the positive class. We write a
-# definition as a Python expression, with `&` for "and" and `~` for "not".
+# we take the tree's *fringe*, the last two tests above each leaf of the positive class, which here
+# is "stop". `tree.rules()` lists the leaves, each with the `conditions` on the path to it, its
+# `prediction`, and its `weight`, the number of examples that reach it. We write a definition as a
+# Python expression, with `&` for "and" and `~` for "not".
 
 
 # %%
@@ -145,10 +156,12 @@ fringe(tree)
 
 # %% [markdown]
 # The three pairs, and nothing else. We can check the first by hand: `a` and `b` are both on in a
-# quarter of the 1,024 states. The second gets a quarter of the 768 that remain.
+# quarter of the 1,024 states. The second pair gets a quarter of the 768 that remain, and the third
+# a quarter of the last 576.
 #
-# An attribute set is now a list of expressions, and projection evaluates them. Every act of
-# learning starts with a projection, and so does every prediction.
+# An attribute set is now a list of expressions, such as `["a", "(c & d)"]`, and to project a table
+# on it is to evaluate them. A tree that was learnt from projected examples can only be asked about
+# projected examples, so we shall need `project` for predicting too.
 
 
 # %%
@@ -166,12 +179,15 @@ small = learn([*lights, *fringe(tree)], lights, stops)
 print(small.n_leaves_ - 1, "tests, of", *used(small))
 
 # %% [markdown]
+# Three tests in place of fourteen, one for each clause of the sentence that we began with.
+#
 # ### Patterns in rules
 #
-# A rule says "if these tests all hold, the class is 1". Its conjunction, called a **complex**, is a
-# pattern ready made, and may have any length. Every path of a tree is a rule, though a clumsy one:
-# most of its tests only record how the earlier pairs failed. Let us drop each test that a rule can
-# lose without covering a negative example.
+# A rule says "if these tests all hold, the class is 1". The tests joined by "and" are called its
+# **complex**. That is a pattern ready made, and may have any length. Every path of a tree is a
+# rule, though a clumsy one: most of its tests only record how the earlier pairs failed. A rule
+# *covers* the examples that pass its tests. Let us drop each test that a rule can lose without
+# coming to cover a negative example.
 
 
 # %%
@@ -193,9 +209,12 @@ print(Counter(shorten(path, lights, stops) for path in paths))
 #
 # ### Values that are tested together
 #
-# A tree can test whether a label belongs to a set, and a rule can list alternatives in the same
-# way. If some labels always appear together, the hypothesis has no use for the difference between
-# them, and one value can replace them. Here, lamps are lit according to the month and the hour.
+# A tree can test whether a label belongs to a set, and a rule can list alternatives in the same way
+# (the lecture's *disjunctive selector*). If some labels always appear together, the hypothesis has
+# no use for the difference between them, and one value can replace them. Here, street lamps are lit
+# after dusk, whose hour depends on the month. We learn a tree from three days of each month, and
+# collect the sets of months that it tests. Two months share a group if they give the same answer to
+# every test.
 
 # %%
 months = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
@@ -203,23 +222,27 @@ times = concepts.domain({"month": months, "hour": range(12, 24), "day": range(3)
 dusk = dict(zip(months, [16, 16, 18, 18, 21, 21, 21, 21, 18, 18, 16, 16]))
 lamps = TreeClassifier().fit(times, times["hour"] > times["month"].map(dusk))
 
+# %%
 tests = [test for leaf in lamps.rules() for test in leaf.conditions]
 sets = {frozenset(test.labels) for test in tests if test.attribute.name == "month"}
-answers = {month: tuple(month in labels for labels in sets) for month in months}
-[[m for m in months if answers[m] == answer] for answer in dict.fromkeys(answers.values())]
+groups = {}
+for month in months:
+    answers = tuple(month in labels for labels in sets)
+    groups.setdefault(answers, []).append(month)
+list(groups.values())
 
 # %% [markdown]
-# Two months share a group if they give the same answer to every test. The tree has discovered
-# winter, summer, and the months in between. Unlike the merging of chapter 13, which saw one
-# attribute at a time, this grouping was made with the hour in view.
+# The tree has discovered winter, summer, and the months in between. Unlike the merging of chapter
+# 13, which saw one attribute at a time, this grouping was made with the hour in view.
 #
 # ## The KIH algorithm
 #
 # One reading was enough for the lights. Usually the second hypothesis suggests further attributes,
 # built on those that the first suggested, so we alternate learning and transforming. The lecture
-# calls the loop KIH, from the Polish for constructive induction based on hypotheses. Its box was
-# cut short when the notes were converted for the web. What follows is a **reconstruction** from the
-# surrounding text, and the order of the steps inside the loop is our inference.
+# calls the loop KIH, from the Polish for constructive induction based on hypotheses. Most of its
+# pseudocode was lost when the notes were converted for the web. What follows is a
+# **reconstruction** from the surrounding text, and the order of the steps inside the loop is our
+# inference.
 #
 # > **KIH**, given a learner $L$, a training set $T$ and an attribute set $\mathbb{A}$:
 # >
@@ -234,19 +257,27 @@ answers = {month: tuple(month in labels for labels in sets) for month in months}
 # look good on them. Only examples that had no say in its definition can judge it.
 #
 # The loop knows nothing about trees. All that belongs to one kind of hypothesis is in three
-# functions: learning, scoring and transforming. The number of failures that we put up with in step
-# 5 is the **patience**.
+# functions: learning, scoring and transforming. A round *fails* if its score is no better than the
+# best so far, and the **patience** of chapter 14 is the number of failures in a row that we put up
+# with.
 
 
 # %%
 def kih(attributes, learn, score, transform, patience):
     """Steps 2 to 5. Returns every attribute set, and the score of each but the last."""
-    tried, scores = [attributes], []
-    while not scores or len(scores) - 1 - np.argmin(scores) <= patience:
+    tried, scores, failures = [attributes], [], 0
+    while failures <= patience:
         h = learn(tried[-1])
         scores.append(score(h, tried[-1]))
         tried.append(transform(h, tried[-1]))
+        failures = len(scores) - 1 - np.argmin(scores)  # the rounds since the best one
     return tried, scores
+
+
+# %% [markdown]
+# For trees we already have `learn`. The score is the error, so lower is better. To transform, we
+# keep the attributes that the tree used, and add each fringe pattern with a support of at least 5.
+# `search` puts the three together, with the first 500 examples for $P$ and the rest for $S$.
 
 
 # %%
@@ -256,7 +287,7 @@ def error(tree, X, y):
 
 def transform(tree, attributes):
     frequent = [pattern for pattern, support in fringe(tree).most_common() if support >= 5]
-    return list(dict.fromkeys(used(tree) + frequent))
+    return list(dict.fromkeys(used(tree) + frequent))  # in order, without repeats
 
 
 def search(X, y, patience):
@@ -266,27 +297,31 @@ def search(X, y, patience):
 
 # %% [markdown]
 # We need a harder problem. In the **multiplexer**, three address bits `a0`, `a1`, `a2` spell a
-# number from 0 to 7, and the class is the data bit `d0` to `d7` with that number. It has eight
-# rules of four tests each. Trees find it hard because no address bit says anything about the class
-# by itself, so they start with the data bits. We take 750 of the 2,048 examples, 500 for $P$ and
-# 250 for $S$, and flip 5% of their labels. The other examples stay clean, to measure the true
-# error.
+# number from 0 to 7, and the class is the data bit `d0` to `d7` with that number. It takes eight
+# rules of four tests each, such as `~a0 & ~a1 & ~a2 & d0`. Trees find it hard because no address
+# bit says anything about the class by itself, so they start with the data bits. We take 750 of the
+# 2,048 examples, 500 for $P$ and 250 for $S$, and flip 5% of their labels. The other examples stay
+# clean, to measure the true error, which the search never sees.
 
 # %%
 bits, addressed = concepts.multiplexer()
 bits = bits.astype(bool)
 X, X_test, y, y_test = concepts.split(bits, addressed, rows=750, wrong=0.05, seed=4)
-
 tried, scores = search(X, y, patience=6)
-leaves = [learn(attributes, X[:500], y[:500]).n_leaves_ for attributes in tried[:-1]]
-pd.DataFrame({"error on S": scores, "leaves": leaves}).T.astype(object).map("{:g}".format)
+
+# %%
+trees = [learn(attributes, X[:500], y[:500]) for attributes in tried[:-1]]
+table = pd.DataFrame({"error on S": scores}).rename_axis("round")
+table["true error"] = [error(h, X_test, y_test) for h in trees]
+table["leaves"] = [h.n_leaves_ for h in trees]
+table.round(3)
 
 # %% [markdown]
 # ### When to stop
 #
-# The simplest rule stops at the first round that is no better than the one before: patience 0. Look
-# at the first two errors in the table. Which attribute set would that rule leave us with? Decide,
-# then move the slider.
+# We could give up at the first failure, which is patience 0. Look at the errors on $S$ in the
+# table. After which round would the search then end, and how much patience does it take to reach
+# the best round? Decide, then move the slider.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -307,27 +342,33 @@ explore(draw, patience=(range(5), 2))
 # %%
 assert scores[1] > scores[0] and np.argmin(scores) == 4 and scores[4] < scores[0] / 3
 assert [int(np.argmin(search(X, y, patience)[1])) for patience in (0, 1)] == [0, 4]
+assert table["true error"].idxmin() == 4 and table["true error"][1] < table["true error"][0]
+assert "(a1 & d6)" in tried[1] and "((a0 & a1) & d6)" in tried[2]
 
 # %% [markdown]
-# The first transformation makes things worse, so with no patience we would give up at once. But its
-# pairs are the stepping stones to triples and then to whole rules. Allow one failure, and by round
-# 4 the error has fallen to less than a third, about the level of the wrong labels.
+# Round 1 scores worse than round 0, so with no patience we would give up at once. That would be a
+# pity, for two reasons. First, $S$ is a small sample, and it has misjudged: the true error went
+# slightly *down*. Second, the early patterns are stepping stones. Round 1 is given pairs such as
+# `a1 & d6`, and round 2 triples such as `a0 & a1 & d6`, which is one test short of a true rule.
+# Allow one failure, and by round 4 the error on $S$ has fallen to less than a third, and the true
+# error to 2%.
 #
 # ### The last attribute set is not the best
 #
 # Patience has a price, which step 6 overlooks. The loop ends only after a run of failures, and it
-# then returns the set that those failures led to, transformed once more and never scored. With
-# patience 1 and errors of 0.10, 0.20 and 0.30, it hands back a set three transformations past the
-# best.
+# then returns the set that those failures led to, transformed once more and never scored. Suppose
+# that the patience is 1, and that rounds 0, 1 and 2 score 0.10, 0.20 and 0.30. Round 2 still
+# carries out its step 4, so we are handed a set three transformations past the best.
 #
-# The fringe hides the fault, since it soon runs out of things to add. Removal does not. Go back to
-# the warning lights, with 10% wrong labels, and let each round remove the light that the tree needs
-# least.
+# A few needless patterns do little harm, since a tree is free to ignore them. A lost attribute is
+# another matter. Go back to the warning lights, with 10% wrong labels and patience 2, and let each
+# round remove the light that the tree needs least.
 
 
 # %%
 def remove_weakest(tree, attributes):
-    return [a for k, a in enumerate(attributes) if k != tree.feature_importances_.argmin()]
+    weakest = attributes[tree.feature_importances_.argmin()]
+    return [a for a in attributes if a != weakest]
 
 
 T, unseen, y_T, y_unseen = concepts.split(lights, stops.astype(int), rows=450, wrong=0.1, seed=11)
@@ -361,8 +402,9 @@ plt.show()
 #
 # The library's `ConstructiveClassifier` is this loop, repaired. Its transformations are called
 # **operators**: functions that are shown the situation and propose attribute sets. If we hand it
-# our fringe as an operator, and our $P$ and $S$, it should retrace our rounds. It makes one further
-# economy: before step 6 it drops the attributes that the best hypothesis did not use.
+# our fringe as an operator, and our $P$ and $S$, it should retrace our rounds. The operator below
+# is `transform` in the library's terms: `paths` holds the tests above each leaf, `All` joins tests
+# by "and", and the built-in operator `"remove"` drops what the tree did not use.
 
 # %%
 from approx_lib import ConstructiveClassifier
@@ -377,11 +419,17 @@ def add_fringe(situation):
     yield [*situation.attributes, *(p for p, count in support.most_common() if count >= 5)]
 
 
-# %% tags=["check-KIH"]
+# %% [markdown]
+# The settings in `lecture` switch off the refinements that the rest of this chapter explains. One
+# remains: before step 6, the library drops the attributes that the best hypothesis did not use. We
+# do the same, and compare the score of every round and all 2,048 predictions.
+
+# %%
 P_and_S = [(np.arange(500), np.arange(500, 750))]
 lecture = {"criterion": "error", "cv": P_and_S, "margin": 0, "rollback": False, "n_candidates": 1}
 model = ConstructiveClassifier(operators=[add_fringe, "remove"], patience=2, **lecture).fit(X, y)
 
+# %% tags=["check-KIH"]
 tried, errors = search(X, y, patience=2)
 best = used(learn(tried[np.argmin(errors)], X[:500], y[:500]))
 final = learn(best, X, y)
@@ -391,10 +439,13 @@ assert (model.predict(bits) == final.predict(project(bits, final.feature_names_i
 # %% [markdown]
 # ### Any learner will do
 #
-# The learner need not even be supervised. Here are four clusters in two attributes, hidden by eight
-# attributes of noise. The learner is $k$-means, whose hypothesis is four centres. We score it by
-# the *silhouette* on $S$, which is near 1 when points lie much closer to their own cluster than to
-# the next. To transform, we remove the attribute in which the centres differ least.
+# The examples need not even have classes. Here are 450 points that form four clusters in two
+# attributes, hidden by eight attributes of noise. The learner is *$k$-means*, which places four
+# centres so that each point is as near as possible to one of them. Those centres are its
+# hypothesis. We score it by the *silhouette* on $S$, which is near 1 when points lie much closer to
+# their own cluster than to the next, and near 0 when the clusters run together. (`kih` wants a low
+# score, so we change its sign.) To transform, we remove the attribute in which the centres differ
+# least.
 
 # %%
 from sklearn.cluster import KMeans
@@ -417,8 +468,7 @@ for k in (0, np.argmin(misfit)):
 assert list(tried[np.argmin(misfit)]) == [0, 1]
 
 # %% [markdown]
-# The very same `kih` found the two attributes that hold the clusters, with no classes at
-# all.
+# The very same `kih` has found the two attributes that hold the clusters.
 #
 # ## Steering the search
 #
@@ -433,10 +483,14 @@ assert list(tried[np.argmin(misfit)]) == [0, 1]
 # step is judged twice. A cheap measure *ranks* all the steps, and only the leaders are *verified*
 # by learning again.
 #
-# Take the first MONK's problem, where a robot is positive if `a1` equals `a2`, or `a5` is 1. We
-# list every conjunction of two tests and every equality of two attributes. These proposals come
-# from the data and not from a tree, but a hypothesis has the last word: the two kinds of
-# constructive induction work together. The cheap measure is the $\chi^2$ of chapter 12.
+# Take the first of the three *MONK's problems*, which Thrun and others published in 1991 to compare
+# learners. An example is a toy robot with six nominal attributes, `a1` to `a6`, whose two to four
+# values are coded 1, 2, and so on. There are 432 robots, and one is positive if `a1` equals `a2`,
+# or `a5` is 1. We learn from 80 and keep the rest for $S$.
+#
+# As steps, we list every conjunction of two tests and every equality of two attributes. The cheap
+# measure is the $\chi^2$ of chapter 12, between the new attribute and the class. So the data
+# propose and a hypothesis has the last word: the two kinds of constructive induction work together.
 
 # %%
 robots, positive = concepts.monks(1)
@@ -452,7 +506,7 @@ judged = relevance(project(P, steps), y_P)[["chi2"]]
 judged["error on S"] = [error(learn([*P, step], P, y_P), S, y_S) for step in judged.index]
 baseline = error(learn(list(P), P, y_P), S, y_S)
 print(f"{len(steps)} steps; with none of them the error is {baseline:.3f}")
-judged.sort_values("chi2", ascending=False, kind="stable").head(3)
+judged.round(3).sort_values("chi2", ascending=False, kind="stable").head(3)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the cheap rank against the verified error.
@@ -467,12 +521,13 @@ plt.show()
 assert winner == "a1 == a2" and judged["error on S"][winner] == 0
 
 # %% [markdown]
-# We verified every step here, to see what ranking alone would miss. Among the crowd it says little:
-# steps of the same rank may help greatly or not at all. But it puts the true equality far in front,
-# so verifying a handful would have been enough.
+# Each dot is a step. We verified them all here, to see what ranking alone would miss. Among the
+# crowd on the left it says little: the second and third rows of the table have the same $\chi^2$,
+# and one removes every error while the other removes none. But it puts the true equality far in
+# front, so verifying a handful would have been enough.
 #
-# Each kind of step has its own cheap measure. Removal starts with the least relevant attribute.
-# Merging starts with the attribute that has most values, where there is most to gain.
+# Each kind of step has its own cheap measure. To remove an attribute, try first the one with the
+# largest p-value. To merge values, look first where there are most of them.
 
 # %%
 print("remove first:", relevance(P, y_P)["log_p"].idxmax())
@@ -483,14 +538,16 @@ assert relevance(P, y_P)["log_p"].idxmax() == "a2"
 # ### Taking a step back
 #
 # A cheap measure can be badly wrong: it has just told us to remove `a2`, which is half of the
-# equality but says nothing about the class by itself. With a larger sample, on which the tree can
-# manage without help, let us remove attributes in order of relevance and verify each removal. When
-# one makes the hypothesis worse, we undo it and try the next. This is called **rollback**. The
-# lecture recommends it, although its box has no such step.
+# equality but says nothing about the class by itself. Verification catches such mistakes. Let us
+# take 330 robots, enough for a tree to learn the concept with no new attribute, and remove the
+# attributes one by one, the least relevant first. When a removal makes the hypothesis worse, we
+# undo it and try the next. This is called **rollback**. It is not among the six steps of KIH,
+# though the lecture advises it at the end.
 
 # %%
 P, S, y_P, y_S = concepts.split(robots.astype(int), positive, rows=330)
 kept = list(P)
+print(f"with all six, error {error(learn(kept, P, y_P), S, y_S):.3f}")
 for attribute in relevance(P, y_P)["log_p"].sort_values(ascending=False).index:
     fewer = [a for a in kept if a != attribute]
     before, after = (error(learn(A, P, y_P), S, y_S) for A in (kept, fewer))
@@ -499,12 +556,15 @@ for attribute in relevance(P, y_P)["log_p"].sort_values(ascending=False).index:
 assert kept == ["a1", "a2", "a5"]
 
 # %% [markdown]
+# The three attributes of the concept survive, although the cheap measure took two of them for noise.
+#
 # ### Where greed fails
 #
 # A greedy search needs a slope to climb. Suppose that the class is the *parity* of six bits among
-# sixteen: whether an odd number of them are 1. Three equalities would be a great help, but any one
-# or two of them say nothing whatever. The search never takes the first step. The remedy is an
-# operator with a longer stride, here one that looks for whole parities.
+# sixteen: whether an odd number of them are 1. Three equalities, `b0 == b1`, `b2 == b3` and
+# `b4 == b5`, would settle the class between them. But given only one or two, both classes are still
+# equally likely. No single step improves anything, so the search never takes the first. The remedy
+# is an operator with a longer stride, here one that looks for whole parities.
 
 # %%
 X_bits, X_rest, y_bits, y_rest = concepts.split(*concepts.parity(6, 16), rows=400, wrong=0.05)
@@ -515,15 +575,18 @@ for operators in (["equality", "patterns"], ["parity"]):
 # %% [markdown]
 # ### Counting everything in bits
 #
-# To compare two attribute sets we should weigh the accuracy of the hypothesis, its size, the number
-# of attributes, and the size of their definitions. Description length does all four in one number.
-# It also needs no secondary set, which matters when a hundred examples are all we have. A
-# definition picked from a million candidates takes about 20 bits to name, and must save more than
-# that.
+# A set of attributes can be bad in four ways: its hypothesis errs, or is large, or the attributes
+# are many, or their definitions are long. The description length of chapter 14 puts all four into
+# one number. It also needs no secondary set, which matters when a hundred examples are all we have.
+# And it guards against luck. Among a million candidate definitions, some will fit the examples by
+# chance. But to name one of a million takes $\log_2 10^6 \approx 20$ bits, so it is kept only if it
+# saves more than that.
 #
-# This is the library's default. Consider the 958 boards on which a game of tic-tac-toe can end,
-# where the class is whether x has won. We give the search 670 of them, and one kind of operator at
-# a time.
+# This is the library's default judge. Consider the 958 boards on which a game of tic-tac-toe can
+# end, if x moves first. The attributes are the nine squares, named `nw`, `n`, `ne` and so on round
+# the centre `c`. Each holds `x`, `o`, or `b` for blank, and the class is whether x has won. We give
+# the search 670 boards, and one kind of operator at a time. The operator `"count"` proposes
+# attributes that count how many of some tests hold, and `"rules"` proposes a learnt set of rules.
 
 # %%
 boards, X_rest, x_won, y_rest = concepts.split(*concepts.tic_tac_toe(), rows=670)
@@ -537,11 +600,13 @@ rounds.round({"score": 0}).rename(columns={"score": "bits"})
 print(*models["a count"].definitions_)
 
 # %% [markdown]
-# The count is a surprise: it is the number of blank squares. The winner moves last, so an even
-# number of blanks means that x made the last move. It fails only on full boards, some of which are
-# draws. The rules need more tests in all (`complexity` counts those in the tree and in the
-# definitions), but they make no mistakes, and they are so alike that they are cheap to describe.
-# With all its operators on, the search chooses them.
+# The count is a surprise: it is the number of blank squares. An even number of blanks means that x
+# made the last move, and whoever moves last has won, unless the board is full and the game drawn.
+# Those draws are the count's training errors. The rules need more tests in all (`complexity` counts
+# those in the tree and in the definitions), but they make no mistakes. They are also cheap to
+# describe, because the library refines the code of chapter 14 so that whatever recurs costs less
+# each time, and here every rule has three tests and every test asks for an `x`. With all its
+# operators on, the search chooses them.
 
 # %%
 model = ConstructiveClassifier().fit(boards, x_won)
@@ -565,14 +630,19 @@ for ax, rule in zip(axes, sorted(wins.operands, key=str)):
 plt.show()
 
 # %% [markdown]
-# Nobody told it what a line is, or that the nine attributes form a grid.
+# These are the eight rules, each drawn on a board. Nobody told the search what a line is, or that
+# the nine attributes form a grid.
 #
 # ## The classic concepts
 #
 # Besides the operators that read trees and rules, the library has some that read the data:
 # equalities, counts of tests (for concepts such as "at least 3 of these 7"), parities, merged
 # Cartesian products and arithmetic. Here is one set of defaults on six problems, beside a plain
-# tree and scikit-learn's boosted trees. Each sample has 5% of its labels wrong.
+# tree and scikit-learn's boosted trees. Two of the problems are new. In MONK's 2 a robot is
+# positive if exactly two of its attributes are 1. In MONK's 3 it is positive if
+# `a5 != 4 and a2 != 3`, or if `a5 == 3 and a4 == 1`. The number beside each problem is the size of
+# its sample, in which 5% of the labels are wrong. We test on the rest of the domain, with the right
+# labels.
 
 # %%
 problems = {
@@ -609,16 +679,17 @@ assert (accuracy["construction"].drop("MONK's 3") == 1).all()
 assert accuracy.loc["MONK's 3"].idxmin() == "construction" and not found["MONK's 3"]
 
 # %% [markdown]
-# Boosting adds up a hundred trees and explains nothing. Construction returns a line that you can
-# read, and where that line is the true concept, no error is left. In MONK's 3 two plain tests do,
-# and it builds nothing. It misses a rare exception, `a5 = 3 and a4 = 1`, which changes the class of
-# 12 robots in 432. In so small a sample the exception does not pay for its bits. The other two
-# learners are less strict, and this time they are rewarded for it.
+# Boosting adds up a hundred trees and explains nothing. Construction returns a definition that you
+# can read, and in five problems of the six no error is left. In MONK's 3 it builds nothing, because
+# the two plain tests of the first clause are nearly the whole concept. It misses the second clause,
+# which changes the class of only 12 robots in 432. In so small a sample that clause does not pay
+# for its bits. The other two learners are less strict, and this time they are rewarded for it.
 #
 # ## Who leaves the company?
 #
-# Few tables hide so tidy a rule. The table `attrition`, from the R package modeldata, is a
-# fictional record made by IBM: 1,470 employees, and whether each one left.
+# Few tables hide so tidy a rule. Let us return to the one of chapter 12: `attrition`, from the R
+# package modeldata, IBM's fictional record of 1,470 employees and whether each one left. We keep
+# 30% of them for testing.
 
 # %%
 from sklearn.model_selection import train_test_split
@@ -633,8 +704,12 @@ print(f"always 'No':  {np.mean(y_test == 'No'):.3f}")
 print(f"plain tree:   {plain.score(X_test, y_test):.3f} with {plain.n_leaves_} leaves")
 print(f"construction: {model.score(X_test, y_test):.3f} with {model.estimator_.n_leaves_} leaves")
 
+# %% [markdown]
+# The plain tree has learnt so much noise that it loses to always answering "No". The search keeps a
+# single attribute, which counts how many of these tests an employee passes.
+
 # %%
-checklist = max(model.attributes_, key=lambda attribute: attribute.size)
+[checklist] = model.attributes_
 print(*checklist.operands, sep="\n")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -646,22 +721,25 @@ left.plot(model.best_round_, history["score"][model.best_round_], "*", color=ORA
 left.set_xticks(history.index, history["operator"], rotation=40, ha="right")
 left.set(ylabel="bits", title="the leading proposal of each round")
 ticks = model.transform(X_test)[str(checklist)]
-shares = (y_test == "Yes").groupby(ticks.clip(*ticks.quantile([0.03, 0.97]).round())).mean()
-right.bar(shares.index, shares, color=BLUE)
-right.set(xlabel="tests that hold (rare extremes pooled)", ylabel="share who left")
-right.set(title="on the test set", xticks=shares.index)
+shares = (y_test == "Yes").groupby(ticks.clip(6, 10)).mean()
+right.bar(["≤ 6", "7", "8", "9", "≥ 10"], shares, color=BLUE)
+right.set(xlabel="tests passed", ylabel="share who left", title="on the test set")
 plt.show()
-assert model.score(X_test, y_test) > plain.score(X_test, y_test)
-assert model.attributes_ == (checklist,) and list(history["improved"]) == [True, True, False, False]
-assert 24 <= history["score"][0] - history["score"][1] < 100
+assert model.score(X_test, y_test) > np.mean(y_test == "No") > plain.score(X_test, y_test)
+assert shares[6] > 0.5 and shares[10] < 0.03
+assert list(history["improved"]) == [True, True, False, False]
+assert 25 < history["score"][0] - history["score"][1] < 40
 
 # %% [markdown]
-# On the left is `history_`: one count saves dozens of bits, and neither of the next two rounds
-# gains the two bits that the library demands of a longer definition. The search has written a
-# checklist, and the tree only asks how many boxes are ticked. Many weak signs that add up are just
-# what a tree is worst at, since it can consult only a few on the way to any leaf. The count
-# consults them all. `transform`, used for the right-hand panel, is the projection: it gives the
-# chosen attributes to any other learner.
+# The search has written a checklist of reasons to stay, and the tree only asks how many boxes are
+# ticked. On the left is the search's `history_`. The first count saves some thirty bits. A second
+# scores slightly lower still, but the library demands two bits of a longer definition (its
+# `margin`), and this one falls short. On the right are employees whom the search never saw. Most of
+# those with six ticks or fewer left the company, and hardly any of those with ten or more.
+#
+# Many weak signs that add up are just what a tree is worst at, since it can consult only a few on
+# the way to any leaf. The count consults them all. `transform`, used for the right-hand panel, is
+# the projection: it gives the chosen attributes to any other learner.
 #
 # A search this eager must also be able to find nothing. Shuffle the classes, and no definition
 # saves as many bits as it costs.
@@ -676,15 +754,18 @@ print(shuffled)
 #
 # Nothing in KIH needs the target to be a class. `ConstructiveRegressor` runs it around the model
 # tree of [chapter 10](10_growing_model_trees.ipynb), and so joins the two halves of this book. A
-# model tree has a weakness of its own. Its tests and its linear models take attributes one at a
-# time, so it can follow a product only piece by piece. Friedman's first function has one:
+# model tree has a weakness of its own. Its leaves can only *add* multiples of the attributes, so it
+# must follow a product piece by piece. This function, the first of three that Friedman proposed in
+# 1991 as tests, contains one. Its attributes $x_1$ to $x_{10}$, numbered as he numbered them, are
+# uniform between 0 and 1.
 #
 # $$
 # f(x) = 10 \sin(\pi x_1 x_2) + 20 (x_3 - 0.5)^2 + 10 x_4 + 5 x_5 .
 # $$
 #
-# Five more attributes are irrelevant, and we add noise with a standard deviation of 1. The
-# proposals are products, ratios, sums and differences, and they are verified by cross-validation.
+# The last five are irrelevant. We add noise with a standard deviation of 1 to the training targets,
+# and test against $f$ itself. The proposals are products, ratios, sums and differences, and they
+# are verified by cross-validation.
 
 # %%
 from approx_lib import ConstructiveRegressor, ModelTreeRegressor
@@ -692,10 +773,10 @@ from approx_lib import ConstructiveRegressor, ModelTreeRegressor
 X, y = concepts.friedman(1, rows=1000, noise=1.0)
 X_test, f_test = concepts.friedman(1, rows=2000, seed=1)
 regressors = {"plain": ModelTreeRegressor(), "constructive": ConstructiveRegressor()}
-rmse = {
-    k: np.mean((f_test - h.fit(X, y).predict(X_test)) ** 2) ** 0.5 for k, h in regressors.items()
-}
-print(*(f"{name}: RMSE {value:.2f}" for name, value in rmse.items()), sep="\n")
+rmse = {}
+for name, h in regressors.items():
+    rmse[name] = np.sqrt(np.mean((f_test - h.fit(X, y).predict(X_test)) ** 2))
+    print(f"{name}: RMSE {rmse[name]:.2f}")
 print(regressors["constructive"].definitions_)
 assert regressors["constructive"].definitions_ == ["x1 * x2"]
 
@@ -714,10 +795,12 @@ plt.show()
 assert rmse["constructive"] < 0.75 * rmse["plain"]
 
 # %% [markdown]
-# The plain tree lays flat tiles over a curved ridge. Given $x_1 x_2$, its cuts and its contours
-# follow the hyperbolas, and its error falls by more than a quarter. This is the expanded
-# representation of [chapter 5](05_expanded_representations.ipynb) again, except that the one useful
-# feature was found, not drawn at random with hundreds of useless ones.
+# The maps show the target and the two hypotheses, brighter where higher, with the other attributes
+# held at 0.5. The plain tree lays flat tiles over a curved ridge. Given $x_1 x_2$, its cuts and its
+# contours follow the curves along which that product is constant, and its error falls by more than
+# a quarter. This is the expanded representation of [chapter 5](05_expanded_representations.ipynb)
+# again, except that the one useful feature was found, not drawn at random with hundreds of useless
+# ones.
 #
 # ## When to construct, and when not
 #
@@ -727,10 +810,11 @@ assert rmse["constructive"] < 0.75 * rmse["plain"]
 #
 # It finds only what its operators can say. If you know a useful attribute, do not wait for it to be
 # discovered: pass it in, as in `attributes={"bmi": "weight / height**2"}`, and it will stay if it
-# helps. Ratios and products assume that zero means "none", and equalities that two columns share
-# their labels. And the score that guided the search flatters the result, so keep a test set that
-# the search never saw. If all you want is the lowest error on a large table, try the ensemble of
-# [chapter 11](11_pruning_and_ensembles.ipynb) first.
+# helps. Ratios and products make sense where zero means "none", as in kilograms and not in degrees
+# Celsius, and an equality needs two columns that share their labels. And the score that guided the
+# search flatters the result, so keep a test set that the search never saw. If all you want is the
+# lowest error on a large table, try the ensemble of [chapter 11](11_pruning_and_ensembles.ipynb)
+# first.
 #
 # ## Recap
 #
@@ -746,8 +830,9 @@ assert rmse["constructive"] < 0.75 * rmse["plain"]
 # ## Exercises
 #
 # **1.** The machine gets a fourth pair of lights, and stops if `g` and `h` are both on, too. How
-# many tests does an unpruned tree need now? And for $k$ pairs? Check with all five pairs of
-# `lights`, and count the tests that remain once the fringe has been added.
+# many tests does an unpruned tree (`pruning=None`) need now? And for $k$ pairs? Check your formula
+# on `lights` for four and five pairs, and count the tests that remain once the fringe has been
+# added.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
@@ -779,8 +864,8 @@ assert min(flattered) < flattered[0] < 0.3
 # %% [markdown]
 # **3.** A shop is shut on two days of each week. You have the numbers of 200 days, 0 to 199, and
 # the shop was shut when the number leaves 5 or 6 on division by 7. Does `ConstructiveClassifier`
-# predict the next 200 days? Offer it the remainders on division by 2 to 9 as known `attributes`,
-# and see which it keeps.
+# predict the next 200 days? Offer it the remainders on division by 2 to 9 as known `attributes` (a
+# definition may use `%`), and see which it keeps.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
@@ -798,7 +883,8 @@ assert informed.score(days[200:], shut[200:]) == 1
 # **4.** Friedman's second function is $\sqrt{x_1^2 + (x_2 x_3 - 1 / (x_2 x_4))^2}$, where $x_1$ is
 # below 100, $x_2$ lies between 125 and 1,760, $x_3$ between 0 and 1, and $x_4$ between 1 and 11.
 # Which single new attribute should help most, and about how many leaves will the tree then need?
-# Check on `concepts.friedman(2, rows=1000, noise=125)`.
+# Check with `ConstructiveRegressor` on `concepts.friedman(2, rows=1000, noise=125)`. Its tree is
+# `estimator_`.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
