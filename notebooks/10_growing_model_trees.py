@@ -16,11 +16,11 @@
 # %% [markdown]
 # # 10. Growing model trees
 #
-# A motorcycle hits an obstacle, and a sensor records the acceleration of the rider's head. For
-# fourteen milliseconds nothing happens. Then the reading plunges, rebounds, and settles. (The
-# crash was simulated, to test helmets. The table is `mcycle` from R's MASS package, and comes from
-# a paper by Silverman.) No straight line can describe this. Yet we have just described it in one
-# sentence, by cutting it into stages, and each stage looks rather straight.
+# Here, once more, is the motorcycle crash, and the acceleration of the rider's head. For fourteen
+# milliseconds nothing happens. Then the reading plunges, rebounds, and settles. (The crash was
+# simulated, to test helmets. The table is `mcycle` from R's MASS package, and comes from a paper by
+# Silverman.) No straight line can describe this. Yet we have just described it in one sentence, by
+# cutting it into stages, and each stage looks rather straight.
 #
 # **You need:** least squares from [chapter 4](04_least_squares.ipynb), the standard deviation, and
 # a function that calls itself.
@@ -64,17 +64,20 @@ plt.show()
 #
 # ## A hypothesis that chooses a model
 #
-# Suppose that we have several models, $M = \{h_1, \dots, h_m\}$. Each is a hypothesis in its own
-# right, but we trust it in one part of the domain only. A further function, the *modelling
-# hypothesis* $h_M : X \to M$, says which model to trust for which example. A prediction takes two
-# steps: choose the model, and then apply it.
+# Give each stage a line of its own, and we have a team of specialists, $M = \{h_1, \dots, h_m\}$.
+# We call them *models*. The line for the plunge would be absurd at 50 ms, so a team also needs
+# someone to say whose turn it is. That is a function from examples to models, $h_M : X \to M$,
+# which the lecture calls the *modelling hypothesis*. A prediction takes two steps: choose the
+# model, and then apply it.
 #
 # $$
 # h(x) = \big[h_M(x)\big](x)
 # $$
 #
 # The brackets look odd until you see them in Python, where a function can return a function. Here
-# are five stages, read off the figure by eye, with a least-squares line for each.
+# are five stages, read off the figure by eye, with a least-squares line for each. Such a line
+# passes through the means of its examples, so `fit_line` subtracts those and solves for the slopes
+# alone. `stage` numbers the stages from 0 to 4, by counting the boundaries that a time has passed.
 
 
 # %%
@@ -128,15 +131,17 @@ plt.show()
 # are the usual choice: a region holds few examples, so its model should have few weights, and
 # least squares finds those at once.
 #
-# The modelling hypothesis could be any classifier. The idea is most attractive when it is a
-# *symbolic* one, made of conditions on attributes that a person can read and that are quick to
-# learn. The lecture then calls the whole a *symbolic approximator*. With a decision tree as $h_M$
-# it is a *model tree*: each inner *node* tests one attribute, each outcome of the test leads to a
-# branch, and each *leaf* holds a model. A tree with constant leaves is called a *regression tree*.
+# Our `stage` sorts examples into five kinds, so it is a classifier, and any classifier could take
+# its place. But what made our description of the crash worth having is that it can be *said*:
+# "between 14 and 21 ms, this line". Conditions of that sort are called *symbolic*, and an
+# approximator that chooses its models by them is a *symbolic approximator*. With a decision tree as
+# $h_M$ it is a *model tree*: starting from the *root*, each inner *node* tests one attribute, each
+# outcome of the test leads down a branch, and each *leaf*, where the branches end, holds a model. A
+# tree with constant leaves is called a *regression tree*.
 #
-# So there are two things to learn, the regions and their models, and we already know how to learn
-# the second. For the regions we follow the algorithm M5′, as the lecture presents it. It grows the
-# tree from the top down:
+# We found the stages by eye, which will not work with ten attributes. The algorithm M5′ ("M5
+# prime"), which we follow as the lecture presents it, finds them by itself. It grows the tree from
+# the top down:
 #
 # 1. If the examples $P$ that have reached this point meet a *stop criterion*, make a leaf.
 # 2. Otherwise choose the best *test*, divide $P$ by its outcomes, and do the same for each part.
@@ -164,8 +169,8 @@ plt.show()
 # spread of the whole training set.
 #
 # Noisy targets may never become that uniform until each leaf holds a single example, and a line
-# cannot be fitted to one point. So there is a second stop: a set that is *small* becomes a leaf,
-# however widely its targets vary.
+# cannot be fitted to one point. So we add a second stop, which looks only at the size of $P$: fewer
+# than `min_split` examples are never divided.
 
 
 # %%
@@ -182,7 +187,7 @@ minutes = np.array([10, 14, 10, 14, 30, 34, 30, 34])
 pizzas.assign(minutes=minutes).T
 
 # %% [markdown]
-# The mean is 22. Four times are 12 away from it and four are 8 away, so the spread is
+# The mean is 22 minutes. Four deliveries are 12 away from it and four are 8 away, so the spread is
 # $\sqrt{(144 + 64)/2} = \sqrt{104} \approx 10.2$. The first four deliveries are each 2 away from
 # their own mean, so their spread is 2. With $\theta_\sigma = 2$ they would make a leaf, and the
 # whole set would not.
@@ -201,9 +206,10 @@ assert not should_stop(minutes, theta=2, min_split=2)
 # small, a good test is one whose parts have small spreads.
 #
 # We need one number for all the parts, and a plain average will not do. A test that cuts off a
-# single example makes a part with no spread at all, and would always look good. So we ask: if I
-# pick one example of $P$ at random, what spread do I expect in the part where it lands? It lands
-# in $P_{tr}$ with probability $\lvert P_{tr} \rvert / \lvert P \rvert$, so the answer is
+# single example makes a part with no spread at all. That would halve the plain average, though
+# hardly anything has been achieved. So we ask: if I pick one example of $P$ at random, what spread
+# do I expect in the part where it lands? It lands in $P_{tr}$ with probability
+# $\lvert P_{tr} \rvert / \lvert P \rvert$, so the answer is
 #
 # $$
 # \sum_{r \in R_t} \frac{\lvert P_{tr} \rvert}{\lvert P \rvert} \, \sigma_f(P_{tr}) \qquad (13.41)
@@ -240,7 +246,8 @@ assert np.isclose(spread_after(stage(X), y), spread_where_each_lands.mean())
 # $$
 #
 # The first term is the same for every test, so the test with the largest gain is the one with the
-# smallest (13.41). What we have won is a meaningful zero.
+# smallest (13.41). But a gain can be read by itself: it is in the target's units, and zero means no
+# progress.
 
 
 # %%
@@ -250,18 +257,21 @@ def gain(outcomes, y):
 
 # %% [markdown]
 # A gain is never negative. To see why, write $p_r$ for the share of part $r$, and $\sigma_r$ and
-# $\bar f_r$ for its spread and mean. Write each deviation $f - \bar f$ as $(f - \bar f_r) + (\bar
-# f_r - \bar f)$ and square it. The cross terms add up to zero within each part, which leaves
+# $\bar f_r$ for its spread and mean. Write each deviation $f - \bar f$ as
+# $(f - \bar f_r) + (\bar f_r - \bar f)$ and square it. Within one part, the cross term
+# $2 (f - \bar f_r)(\bar f_r - \bar f)$ is a constant times the deviations from the part's own mean,
+# and those add up to zero. Averaging the two squares over $P$ leaves
 #
 # $$
 # \sigma_f(P)^2 = \sum_r p_r \sigma_r^2 + \sum_r p_r (\bar f_r - \bar f)^2
 #   \;\ge\; \sum_r p_r \sigma_r^2 \;\ge\; \Big(\sum_r p_r \sigma_r\Big)^2
 # $$
 #
-# The last step holds because a mean of squares is at least the square of the mean. Take square
-# roots, and (13.42) is at least zero. It is exactly zero only if all the parts have the same mean
-# *and* the same spread, so that the test has told us nothing about either. Let us try to break
-# that with a thousand random tests.
+# The first inequality drops a sum of squares. The second says that a mean of squares is at least
+# the square of the mean, which holds because their difference is a variance. Take square roots, and
+# (13.42) is at least zero. It is exactly zero only if all the parts have the same mean *and* the
+# same spread, so that the test has told us nothing about either. Let us try to break that with a
+# thousand random tests.
 
 # %% tags=["check-13.42"]
 assert np.isclose(gain(pizzas["km"] <= 4.5, minutes), np.sqrt(104) - 2)
@@ -301,7 +311,8 @@ pd.Series(gains | {"rain": gain(pizzas["rain"], minutes)}, name="gain").round(2)
 #
 # ## The algorithm in NumPy
 #
-# The best test is found by trying every threshold of every column.
+# The best test is found by trying every threshold of every column. (A newcomer must win by
+# $10^{-9}$, so that ties go to the earlier test whatever the rounding.)
 
 
 # %%
@@ -318,7 +329,7 @@ def best_test(X, y, min_leaf):
 # %% [markdown]
 # Here `min_leaf` is the stop on size in its more useful form: no test may make a part too small to
 # fit a model to. And the lecture adds a third stop, which (13.42) makes possible. If the best gain
-# is zero, no test is of any use, so make a leaf.
+# is zero, no test seems to be of any use, so make a leaf. Below, that is `min_gain`.
 #
 # A leaf is a model, and a node is a tuple of a column, a threshold and two subtrees.
 
@@ -352,7 +363,8 @@ def hypothesis(tree):
 
 
 # %% [markdown]
-# It finds the tree that we found by hand.
+# It finds the tree that we found by hand: column 0 is cut at 4.5, and then on both sides column 1,
+# the rain, at 0.5.
 
 # %%
 tree = grow(pizzas.to_numpy(float), minutes, theta=1, fit=fit_constant)
@@ -403,22 +415,26 @@ def draw_trees(min_leaf):
 explore(draw_trees, min_leaf=([2, 3, 5, 8, 12, 15, 20, 30, 50], 15))
 
 # %% [markdown]
-# Small leaves bring the training error down, but the lines begin to point in all directions: they
-# are fitting the noise. We shall deal with that by pruning.
+# Small leaves bring the training error down, but at 3 examples to a leaf the lines point in all
+# directions: they are fitting the noise. We shall deal with that by pruning.
 #
 # ### The same tree from the library
 #
 # `ModelTreeRegressor` has defaults of its own, which chapter 11 derives. The parameters in
-# `M5_PRIME` turn it into the lecture's algorithm. We switch off the two later stages, and compare.
+# `M5_PRIME` turn it into the lecture's algorithm. We switch off pruning and smoothing, which also
+# belong to chapter 11, and compare. (`|` merges dictionaries, and the one on the right has the last
+# word.)
 
 # %%
 from approx_lib.trees import M5_PRIME, ModelTreeRegressor
 
 
 def grown(**changes):
-    return ModelTreeRegressor(**M5_PRIME | {"pruning": None, "smoothing": None} | changes)
+    settings = M5_PRIME | {"pruning": None, "smoothing": None} | changes
+    return ModelTreeRegressor(**settings)
 
 
+# %%
 for min_leaf in (3, 8, 15):
     h = hypothesis(grow(X, y, 0.05 * y.std(), min_leaf))
     assert np.allclose(grown(min_samples_leaf=min_leaf).fit(X, y).predict(grid), list(map(h, grid)))
@@ -426,9 +442,10 @@ for min_leaf in (3, 8, 15):
 # %% [markdown]
 # Our `best_test` recomputes two spreads from scratch for each threshold, which takes about
 # $\lvert P \rvert^2$ steps a column. The library sweeps through the values in order and keeps
-# running sums of $f$ and $f^2$, so that each threshold costs a few operations (exercise 2). A
-# level of the tree then takes time in proportion to $\lvert T \rvert$, and a balanced tree has
-# about $\log_2 \lvert T \rvert$ levels. That is why trees are so quick to learn.
+# running sums of $f$ and $f^2$, so that each threshold costs a few operations (exercise 2). The
+# nodes of one level share the training set $T$ between them. So once a column is sorted, it costs
+# each level time in proportion to $\lvert T \rvert$, and a balanced tree has about
+# $\log_2 \lvert T \rvert$ levels. That is why trees are so quick to learn.
 #
 # ## Zero gain is not a dead end
 #
@@ -465,16 +482,19 @@ plt.show()
 # %% [markdown]
 # The repair is to make this stop optional: grow on, and afterwards remove what led nowhere. In the
 # library it is `stop_at_zero_gain`, and it is off unless you ask for it.
-#
-# The example carries a second warning. The spread must be the *population* deviation, which
-# divides by $\lvert P \rvert$. The *sample* deviation divides by $\lvert P \rvert - 1$, and is
-# pandas' default. It inflates small sets the most, so that our proof fails and gains turn negative.
 
-# %% tags=["erratum-zero-gain"]
-sample_gain = lamp.std(ddof=1) - lamp[:2].std(ddof=1)
-print(f"gain by the sample deviation: {sample_gain:.2f}")
+# %%
 hopeful = grown(min_samples_leaf=1, stop_at_zero_gain=False).fit(switches, lamp)
 assert np.allclose(hopeful.predict(switches), lamp)
+
+# %% [markdown]
+# The example carries a second warning. The spread must be the *population* deviation, which divides
+# by $\lvert P \rvert$. The *sample* deviation divides by $\lvert P \rvert - 1$, and is pandas'
+# default. It inflates small sets the most, so that our proof fails and gains can turn negative.
+
+# %% tags=["erratum-zero-gain"]
+sample_gain = lamp.std(ddof=1) - (lamp[:2].std(ddof=1) + lamp[2:].std(ddof=1)) / 2
+print(f"gain of the first switch, by the sample deviation: {sample_gain:.2f}")
 
 # %% [markdown]
 # ## Tests for every kind of attribute
@@ -489,8 +509,9 @@ assert np.allclose(hopeful.predict(switches), lamp)
 # - A **nominal** attribute has labels in no order. We can give each label its own branch, or ask
 #   whether the label *equals* a given one, or whether it is a *member* of a given set.
 #
-# Let us try the three on the motorway fuel economy of 234 cars (`mpg` from R's ggplot2, with data
-# from the US Environmental Protection Agency).
+# Let us try these on 234 cars of seven kinds, from pickup to two-seater, with their motorway fuel
+# economy as the target (`mpg` from R's ggplot2, with data from the US Environmental Protection
+# Agency).
 
 # %%
 cars = load("ggplot2", "mpg")
@@ -506,8 +527,9 @@ print(f"a branch for each row:   {gain(cars.index, economy):.2f}")
 # and they scatter the examples among parts too small for a model. So M5′ keeps to two outcomes.
 #
 # That leaves membership tests, and there are many: $k$ labels can be put into two groups in
-# $2^{k-1} - 1$ ways. The short cut is to sort the labels by their mean target, and treat them as
-# ordinal. That leaves $k - 1$ tests. Here it is 6 instead of 63, so we can compare.
+# $2^{k-1} - 1$ ways. (Each label goes left or right, swapping the sides changes nothing, and one
+# side may not be empty.) The short cut is to sort the labels by their mean target, and treat them
+# as ordinal. That leaves $k - 1$ tests. Here it is 6 instead of 63, so we can compare.
 
 # %%
 from itertools import combinations
@@ -534,15 +556,16 @@ plt.show()
 assert best in sorted_sets
 
 # %% [markdown]
-# The short cut has found the best of all 63. If we measured variances it always would. With
-# standard deviations it can miss, since a test may also gain by separating calm labels from wild
-# ones that have the same mean (exercise 3).
+# The short cut has found the best of all 63. If we scored tests by variances, it is known that it
+# always would. With standard deviations it can miss, since a test may also gain by separating calm
+# labels from wild ones that have the same mean (exercise 3).
 #
 # ### Missing values
 #
-# Real tables have gaps, and an example with a gap must still go somewhere. The gain can decide
-# that as well: send all the gaps left, send them all right, and keep the better. Let us erase the
-# time of every third reading after 35 ms.
+# Real tables have gaps, and an example with a gap must still go somewhere. The gain can decide that
+# as well: send all the gaps left, send them all right, and keep the better. Let us erase the time
+# of every third reading after 35 ms, and try the root's test at 27.4 ms both ways. Then we ask the
+# library for a tree with a single test, which is called a *stump*.
 
 # %%
 times = np.where((X[:, 0] > 35) & (np.arange(len(X)) % 3 == 0), np.nan, X[:, 0])
@@ -561,9 +584,9 @@ assert round(np.nanmean(times)) == 23
 # ## A tree for a real table
 #
 # How strong will concrete be, given its recipe and its age? (The table is `concrete` from R's
-# modeldata: 1,030 laboratory tests collected by Yeh. Ingredients are in kilograms per
-# cubic metre, age in days and strength in megapascals.) We keep to three attributes and two
-# levels, so that the tree fits on the page.
+# modeldata, which we met in chapter 5: 1,030 laboratory tests collected by Yeh. Ingredients are in
+# kilograms per cubic metre, age in days and strength in megapascals.) We keep to three attributes
+# and two levels, so that the tree fits on the page.
 
 # %%
 concrete = load("modeldata", "concrete")
@@ -576,10 +599,10 @@ plt.show()
 # Read the slopes of `age`. In its first three weeks concrete gains a megapascal or two a day, and
 # after that about a twentieth of one. One linear model would have to give a single answer for both.
 #
-# Each path from the root to a leaf is a conjunction of conditions, so the tree is also a list of
-# *rules*, of which exactly one applies to any example. The lecture remarks that the modelling
-# hypothesis could just as well be learnt as rules in the first place. Those may overlap, and then
-# need a way to settle their disagreements, such as averaging.
+# Each path from the root to a leaf is a *conjunction* of conditions, which must all hold, so the
+# tree is also a list of *rules*, of which exactly one applies to any example. The lecture remarks
+# that the modelling hypothesis could just as well be learnt as rules in the first place. Those may
+# overlap, and then need a way to settle their disagreements, such as averaging.
 
 # %%
 for rule in small.rules():
@@ -626,15 +649,17 @@ tested.round(1).T
 
 # %% [markdown]
 # These are the test errors, by depth. With a single test, the model tree is already better than the
-# regression tree ever becomes. But look at the deep model trees. A leaf of a dozen examples has
-# nine weights to fit, and it fits them to the noise: the training error keeps falling while the
-# test error leaves the chart, far above that of guessing the mean. A constant can never be that
-# wrong. Taming this is the business of the next chapter.
+# regression tree at any of these depths. But look at the deep model trees. A leaf of a dozen
+# examples has nine weights to fit, and it fits them to the noise: the training error keeps falling
+# while the test error leaves the chart, far above that of guessing the mean. A constant at least
+# stays among the targets that it has seen, while a badly tilted plane can predict anything. Taming
+# this is the business of the next chapter.
 #
 # Choose a model tree when the table mixes kinds of attribute, when different rules hold in
 # different circumstances, and when someone will want to read the answer. It is a poor choice when
-# the hypothesis must be continuous, or when hundreds of attributes each matter a little, as the
-# pixels of an image do: a path of ten tests can consult only ten of them.
+# the hypothesis must be continuous, or when hundreds of attributes each bend the target a little,
+# as the pixels of an image do. A path of ten tests can consult only ten of them, and the few
+# examples in its leaf cannot settle hundreds of weights.
 #
 # ## Recap
 #
@@ -692,8 +717,8 @@ assert gain(labels == "b", targets) > 2 * max(gain(labels == v, targets) for v i
 
 # %% [markdown]
 # **4.** Take $f(x) = x$ at 256 evenly spaced points. How many constant leaves does `grow` make with
-# $\theta_\sigma$ at 7% of the whole spread? How many linear leaves does it make, and how many does
-# the target need?
+# $\theta_\sigma$ at 7% of the whole spread? (Work it out first, then count the different models
+# that `model_for` returns.) How many linear leaves does it make, and how many does the target need?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
