@@ -17,9 +17,9 @@
 # # 11. Pruning and ensembles
 #
 # The tree of the last chapter grows until it runs out of examples, and by then it has learnt their
-# noise. Here it is on a target that we know, so that we can see how wrong it is: a wave, observed
-# at 150 points with noise of deviation 0.3. In each figure the dashed curve is the truth, and the
-# title gives the RMSE between it and the hypothesis.
+# noise. Here it is on a target that we know, so that we can see how wrong it is: the wave
+# $\sin 7x$, observed at 150 points with noise of standard deviation 0.3. In each figure the dashed
+# curve is the truth, and the title gives the RMSE between it and the hypothesis.
 #
 # **You need:** the grower of [chapter 10](10_growing_model_trees.ipynb), and least squares from
 # [chapter 4](04_least_squares.ipynb).
@@ -51,8 +51,13 @@ grid = np.linspace(x.min(), x.max(), 1000)
 
 # %% [markdown]
 # One attribute is enough for this chapter's ideas, which makes the grower shorter. It has two
-# changes. The score of a test is a parameter. And *every* node gets a line, not only the leaves:
-# we shall soon see why.
+# changes. The score of a test is a parameter: `cost` is charged on each of the two parts, and the
+# least total wins. And *every* node gets a line, not only the leaves: we shall soon see why.
+#
+# So a `Node` holds its `line` (an `np.poly1d`, which can be called like a function), the `count` of
+# its examples, and `squares`, the sum of the squares of the line's errors on them. Those errors are
+# called its *residuals*. An inner node also has a `threshold` and two branches. `_replace` makes a
+# copy of a node with some fields changed.
 
 # %%
 from collections import namedtuple
@@ -72,7 +77,8 @@ def spread(x, y):
 # %%
 def grow(x, y, cost=spread, min_leaf=4, depth=99):
     values = np.sort(x)
-    cuts = ((values[:-1] + values[1:]) / 2)[min_leaf - 1 : len(x) - min_leaf]
+    midpoints = (values[:-1] + values[1:]) / 2
+    cuts = midpoints[min_leaf - 1 : len(x) - min_leaf]  # those that leave min_leaf on each side
     if depth == 0 or len(cuts) == 0:
         return fit_node(x, y)
     cut = min(cuts, key=lambda t: cost(x[x <= t], y[x <= t]) + cost(x[x > t], y[x > t]))
@@ -119,7 +125,8 @@ plt.show()
 #
 # The training error cannot make this decision, because two lines always fit their own examples at
 # least as well as one. The simplest honest judge is a *pruning set*, of examples that played no
-# part in growing. Their error is an unbiased estimate of the true one.
+# part in growing. No line has been bent to suit their noise, so the error on them is a fair
+# estimate of the error on new examples.
 #
 # We work from the bottom up. At each node, first prune both branches. Then compare what is left of
 # the subtree with the node's own line, on the pruning examples that reach the node. A tie goes to
@@ -158,10 +165,10 @@ assert np.allclose(predict(pruned, grid), theirs.predict(grid[:, None]))
 # %% [markdown]
 # ### Fit the models first, then prune
 #
-# The lecture's sentence on the order of these two steps can be read either way. Suppose that we
-# pruned first, and fitted lines to whatever leaves remained. Pruning would then have only the
-# means of the nodes to go by. Let us try both orders on a noisy straight line, with a
-# pruning set so large that luck plays no part.
+# Which comes first, pruning or fitting the models? The lecture's sentence on this can be read
+# either way. Suppose that we pruned first, and fitted lines to whatever leaves remained. Pruning
+# would then have only the means of the nodes to go by, and `with_means` gives it such a tree. Let
+# us try both orders on a noisy straight line, with a pruning set so large that luck plays no part.
 
 
 # %% tags=["erratum-pruning-order"]
@@ -177,7 +184,8 @@ def with_means(node, x, y):
 
 # %% tags=["erratum-pruning-order"]
 rng, many = np.random.default_rng(3), np.linspace(0, 1, 5000)
-ramp, ramp_aside = (10 * values + 0.3 * rng.normal(size=len(values)) for values in (x, many))
+ramp = 10 * x + 0.3 * rng.normal(size=len(x))
+ramp_aside = 10 * many + 0.3 * rng.normal(size=len(many))
 tree = grow(x, ramp)
 print("leaves if we prune, then fit:", n_leaves(prune(with_means(tree, x, ramp), many, ramp_aside)))
 print("leaves if we fit, then prune:", n_leaves(prune(tree, many, ramp_aside)))
@@ -193,23 +201,30 @@ print("leaves if we fit, then prune:", n_leaves(prune(tree, many, ramp_aside)))
 # error instead? Suppose that a node has $m$ examples, that its target really is linear with $v$
 # weights, and that the noise has variance $s^2$.
 #
-# Least squares fits the noise as well as it can. Of the $m$ independent directions in which the
-# noise can point, it follows $v$ perfectly, as chapter 4's projection shows. That noise leaves the
-# residuals, so the sum of squared training errors $S$ is on average only $(m - v) s^2$. But it has
-# entered the model, where it is an error. With fresh noise at the same points we suffer both, and
-# expect $(m + v) s^2$. Divide one by the other, and the unknown $s^2$ cancels:
+# The $m$ noises make a vector, whose squared length is $m s^2$ on average. It favours no direction,
+# so each of $m$ perpendicular directions holds $s^2$ of that. Now recall from chapter 4 that least
+# squares *projects* the targets on the $v$ columns of $\Phi$. So the noise is cut in two:
+#
+# - The part in those $v$ directions, $v s^2$, is taken for signal and goes into the model.
+# - The rest stays in the residuals. So their sum of squares $S$ is on average only $(m - v) s^2$.
+#
+# Now draw new targets at the same points. The model misses them by their own fresh noise, $m s^2$,
+# and also by the old noise that it swallowed, $v s^2$. The two are independent, so they add up to
+# $(m + v) s^2$. We do not know $s^2$, but $S / (m - v)$ estimates it, and so
 #
 # $$
-# \text{expected squared error on new targets} = S \cdot \frac{m + v}{m - v}
+# \text{estimated sum of squared errors on new targets} = S \cdot \frac{m + v}{m - v}
 # $$
 #
-# For a line through six points the factor is $8/4 = 2$. Let us simulate it.
+# A line has $v = 2$, so through six points the factor is $8/4 = 2$. Let us simulate 100,000 such
+# fits, with a target of zero plus noise.
 
 # %%
 Phi = np.column_stack([np.arange(6), np.ones(6)])
 noise, fresh_noise = np.random.default_rng(0).normal(size=(2, 6, 100_000))
 fitted = Phi @ np.linalg.lstsq(Phi, noise)[0]
 ratio = np.sum((fresh_noise - fitted) ** 2) / np.sum((noise - fitted) ** 2)
+print(f"new error over training error: {ratio:.1f}")
 assert abs(ratio - 2) < 0.02
 
 # %% [markdown]
@@ -222,7 +237,8 @@ def prune_by_estimate(node):
     own = node.squares * (node.count + 2) / (node.count - 2)
     if node.left is None:
         return node, own
-    (left, left_error), (right, right_error) = map(prune_by_estimate, (node.left, node.right))
+    left, left_error = prune_by_estimate(node.left)
+    right, right_error = prune_by_estimate(node.right)
     if own <= left_error + right_error:
         return as_leaf(node), own
     return node._replace(left=left, right=right), left_error + right_error
@@ -242,8 +258,10 @@ plt.show()
 assert n_leaves(pruned) < n_leaves(estimated) < n_leaves(full)
 
 # %% [markdown]
-# The estimate is too kind. It pays for the weights, but not for the *threshold*, which was picked
-# from many for making the noise look like a pattern. We shall send it the bill shortly.
+# The separate set has removed most of the spikes. The estimate is too kind, and leaves a tree that
+# is hardly better than the unpruned one. It pays for the weights, but not for the *threshold*,
+# which was picked from many for making the noise look like a pattern. We shall send it the bill
+# shortly.
 #
 # ## Smoothing
 #
@@ -257,7 +275,8 @@ assert n_leaves(pruned) < n_leaves(estimated) < n_leaves(full)
 # p := \frac{m_\text{child} \, p + m_\text{node} \, q}{m_\text{child} + m_\text{node}}
 # $$
 #
-# If a leaf of 10 examples says 8, and its parent of 30 says 4, we pass up $(80 + 120)/40 = 5$.
+# If a leaf of 10 examples says 8, and its parent of 30 says 4, we pass up $(80 + 120)/40 = 5$. In
+# the code, ignore `k` for a moment.
 
 
 # %%
@@ -285,10 +304,10 @@ def smoothed(node, x, k=None):
 
 # %% tags=["erratum-smoothing-weights"]
 for count in (1000, 20_000):
-    v = np.linspace(-1, 1, count)
-    halves = fit_node(v[v <= 0], -v[v <= 0]), fit_node(v[v > 0], v[v > 0])
-    perfect = fit_node(v, abs(v))._replace(threshold=0, left=halves[0], right=halves[1])
-    by_counts, by_15 = (rmse(abs(v) - smoothed(perfect, v, k)) for k in (None, 15))
+    xs = np.linspace(-1, 1, count)
+    halves = fit_node(xs[xs <= 0], -xs[xs <= 0]), fit_node(xs[xs > 0], xs[xs > 0])
+    perfect = fit_node(xs, abs(xs))._replace(threshold=0, left=halves[0], right=halves[1])
+    by_counts, by_15 = (rmse(abs(xs) - smoothed(perfect, xs, k)) for k in (None, 15))
     print(f"{count:6} examples: RMSE {by_counts:.3f} by counts, {by_15:.4f} with k = 15")
 
 # %% [markdown]
@@ -310,35 +329,61 @@ explore(draw_smoothing, k=([0, 1, 2, 5, 10, 15, 30, 100, 500], 15))
 
 # %% [markdown]
 # At $k = 0$ nothing is smoothed, and a huge $k$ leaves little but the root's line. On this small
-# sample 15 is already too much, and about 5 is best. The library offers both rules.
+# sample 15 is already too much, and about 5 is best. The library offers both rules. Let us check
+# all that, and measure the jumps at the thresholds too.
 
 # %%
-misfits = {k: rmse(np.sin(7 * grid) - smoothed(full, grid, k)) for k in (0, 5, 15, 500)}
+misfits = {k: rmse(np.sin(7 * grid) - smoothed(full, grid, k)) for k in (0, 2, 5, 10, 15, 500)}
 assert min(misfits, key=misfits.get) == 5
 for name, k in (("lecture", None), ("m5", 15)):
     theirs = library(x, y, smoothing=name)
     assert np.allclose(smoothed(full, grid, k), theirs.predict(grid[:, None]))
 
+
+# %%
+def thresholds(node):
+    if node.left is None:
+        return []
+    return [node.threshold, *thresholds(node.left), *thresholds(node.right)]
+
+
+edges = np.array(thresholds(full))
+for k in (0, 15):
+    jumps = abs(smoothed(full, edges + 1e-9, k) - smoothed(full, edges, k))
+    print(f"k = {k:2}: mean jump {jumps.mean():.1f}, jump at the root's test {jumps[0]:.1f}")
+
 # %% [markdown]
-# A weighted mean of lines is a line, so the library does the smoothing once, into the leaves'
-# weights. The jumps shrink, but they do not vanish.
+# Most jumps shrink, but the one at the root's test has *grown*. Its two sides are each pulled
+# towards their own ancestors, and share only the root. So smoothing does not make the hypothesis
+# continuous. Its real service is to steady the small leaves. And it costs nothing at prediction
+# time: a weighted mean of lines is a line, so the library does it once, into the leaves' weights.
 #
 # ## Spread is the wrong score for linear leaves
 #
 # We had to build that perfect tree for $\lvert x \rvert$ by hand. Would the grower have found it?
 
 # %% tags=["erratum-spread-criterion"]
-v = np.linspace(-1, 1, 201)
-stump = grow(v, abs(v), depth=1)
-error = rmse(abs(v) - predict(stump, v))
+xs = np.linspace(-1, 1, 201)
+stump = grow(xs, abs(xs), depth=1)
+error = rmse(abs(xs) - predict(stump, xs))
 print(f"cut at ±{abs(stump.threshold):.3f}, leaving RMSE {error:.3f}")
-print(f"and on f(x) = x, a needless cut at ±{abs(grow(v, v, depth=1).threshold):.3f}")
+print(f"and on f(x) = x, a needless cut at ±{abs(grow(xs, xs, depth=1).threshold):.3f}")
 
 # %% [markdown]
 # No. The two halves of the V have the same mean and the same spread, so by (13.42) the one right
 # test is the worst of all. Spread is the error of a *constant*, and our leaves hold lines. The
 # repair is to score a test by the error of the models that will really be used: fit a line on each
 # side, and add up the squared residuals.
+#
+# We need not even fit the lines. With $x$ and $y$ measured from their means, a line is $y = wx$,
+# and its sum of squared residuals is
+#
+# $$
+# \sum (y - wx)^2 = \sum y^2 - 2w \sum xy + w^2 \sum x^2
+# $$
+#
+# The derivative with respect to $w$ is zero at $w = \sum xy / \sum x^2$, and putting that in leaves
+# $\sum y^2 - (\sum xy)^2 / \sum x^2$.
 
 
 # %%
@@ -347,37 +392,37 @@ def residual(x, y):
     return dy @ dy - (dx @ dy) ** 2 / (dx @ dx)
 
 
-stump = grow(v, abs(v), cost=residual, depth=1)
-assert abs(stump.threshold) < 0.01 and np.allclose(predict(stump, v), abs(v))
+stump = grow(xs, abs(xs), cost=residual, depth=1)
+assert abs(stump.threshold) < 0.01 and np.allclose(predict(stump, xs), abs(xs))
 assert np.isclose(residual(x, y), fit_node(x, y).squares)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: what the two scores make of a V
 fig, axes = plt.subplots(2, 2, figsize=(8, 4.6), sharex=True, sharey="row")
-cuts = ((v[:-1] + v[1:]) / 2)[3:-3]
+cuts = ((xs[:-1] + xs[1:]) / 2)[3:-3]
 for (top, bottom), cost, colour in zip(axes.T, (spread, residual), (RED, GREEN)):
-    costs = np.array([sum(cost(v[s], abs(v[s])) for s in (v <= t, v > t)) for t in cuts])
-    top.plot(cuts, 1 - costs / cost(v, abs(v)), color=colour)
+    costs = np.array([sum(cost(xs[s], abs(xs[s])) for s in (xs <= t, xs > t)) for t in cuts])
+    top.plot(cuts, 1 - costs / cost(xs, abs(xs)), color=colour)
     top.set_title(f"Scored by {cost.__name__}")
-    stump = grow(v, abs(v), cost, depth=1, min_leaf=4)
-    bottom.plot(v, abs(v), color=GREY, lw=5, alpha=0.4)
-    for side in (v <= stump.threshold, v > stump.threshold):
-        bottom.plot(v[side], predict(stump, v)[side], color=colour)
+    stump = grow(xs, abs(xs), cost, depth=1, min_leaf=4)
+    bottom.plot(xs, abs(xs), color=GREY, lw=5, alpha=0.4)
+    for side in (xs <= stump.threshold, xs > stump.threshold):
+        bottom.plot(xs[side], predict(stump, xs)[side], color=colour)
     bottom.set_xlabel("$x$")
 axes[0, 0].set_ylabel("share removed\nby a cut at $x$")
 axes[1, 0].set_ylabel("the two lines")
 plt.show()
 
 # %% [markdown]
-# The formula in `residual` comes from chapter 4. With $x$ and $y$ measured from their means, the
-# best slope is $w = \sum xy / \sum x^2$. Expanding $\sum (y - wx)^2$ and putting in that $w$ leaves
-# $\sum y^2 - (\sum xy)^2 / \sum x^2$. It needs only sums, which can be kept running along the
-# thresholds, so this score is nearly as cheap as spread.
+# The top row shows what share of the cost each threshold removes. Spread has a valley just where
+# the residual has its peak. The new score needs only sums, which can be kept running along the
+# thresholds, so it is nearly as cheap as the old one.
 #
 # With many attributes, a full fit on each side of each threshold would be slow. So the library
 # takes the *residuals* of the node's model, and asks how much of them one line on each side
-# explains. It tries a line in the tested attribute, which finds kinks, and a line in one other,
-# which finds a slope that changes. On our one attribute, that is the same score.
+# explains. It tries a line in the tested attribute, which finds kinks, and a line in one other
+# attribute, which finds a slope that differs between the two sides. On our one attribute, that is
+# the same score.
 
 # %%
 ours = grow(x, y, cost=residual, depth=1)
@@ -392,30 +437,34 @@ assert np.allclose(predict(ours, grid), theirs.predict(grid[:, None]))
 #
 # ### A test must pay for having been chosen
 #
-# Two more weights should remove $2 s^2$ from the squared error of pure noise, and the factor
-# $(m + v)/(m - v)$ allows for that. Let us see what the *best* test removes, among those on one
-# useless attribute and among those on ten.
+# A test turns one line into two, which adds two weights. If its threshold were fixed in advance,
+# they would swallow $2 s^2$ of pure noise, and the factor $(m + v)/(m - v)$ allows for just that.
+# But we take the *best* of many tests. Let us give it 100 examples of pure noise with $s = 1$, try
+# every fourth threshold, and see how much the winner removes. The best of ten such trials stands
+# for a choice among ten useless attributes.
 
 
 # %%
 def best_gain(x, y):
     x, y = np.sort(x), y[np.argsort(x)]
-    after = min(residual(x[:k], y[:k]) + residual(x[k:], y[k:]) for k in range(10, 91, 4))
+    after = min(residual(x[:i], y[:i]) + residual(x[i:], y[i:]) for i in range(10, 91, 4))
     return residual(x, y) - after
 
 
+# %%
 rng = np.random.default_rng(0)
 by_chance = np.array([best_gain(*rng.normal(size=(2, 100))) for _ in range(1500)])
 best_of_ten = by_chance.reshape(-1, 10).max(axis=1)
 print(f"one attribute: {by_chance.mean():.0f} s²; best of ten: {best_of_ten.mean():.0f} s²")
+assert 0 < np.mean(best_of_ten > 17) < 0.03
 
 # %% [markdown]
-# Far more than 2, and those are only averages. So before comparing a subtree with its root, the default pruning adds a *charge*
-# for its test: $17 s^2$, and more for each choice that the test had, such as the number of its
-# thresholds or labels. (The constants were chosen on some forty tables, to keep trees both accurate
-# and short.) The
-# default smoothing uses the same account. The less a test gained beyond its charge, the more its
-# children lean on their parent, and an exact leaf is left alone.
+# Far more than 2, and those are only averages: now and then the best of ten passes 17. So before
+# comparing a subtree with its root, the default pruning adds a *charge* for its test: $17 s^2$,
+# plus an amount that grows with the number of thresholds or labels that it was chosen from. (The
+# constants were chosen on some forty tables, to keep trees both accurate and short.) The default
+# smoothing uses the same account. The less a test gained beyond its charge, the more its children
+# lean on their parent, and an exact leaf is left alone.
 #
 # ### A child starts from its parent
 #
@@ -429,7 +478,7 @@ print(f"one attribute: {by_chance.mean():.0f} s²; best of ten: {best_of_ten.mea
 # $$
 #
 # The gradient is $-2 \Phi^\top (e - \Phi u) + 2 \lambda u$. Set it to zero, and we get the normal
-# equations with $\lambda$ added along the diagonal, which is called *ridge regression*:
+# equations with $\lambda$ added along the diagonal, the *ridge regression* of chapter 5:
 #
 # $$
 # (\Phi^\top \Phi + \lambda I) \, u = \Phi^\top e, \qquad w = w_\text{parent} + u
@@ -469,9 +518,9 @@ assert 2 < prices[misses.argmin()] < 8
 
 # %% [markdown]
 # The best price is near 4, which is the variance of the noise divided by that of the true
-# corrections. The library knows neither, so in every node it tries a ladder of prices and takes
-# the one under which the residuals are likeliest. At the end it drops each term whose work the
-# others can nearly do, which keeps the formulas short.
+# corrections. The library knows neither, so in every node it tries a ladder of prices and takes the
+# one that best accounts for the parent's residuals as a mixture of true corrections and noise. At
+# the end it drops each term whose work the others can nearly do, which keeps the formulas short.
 #
 # ### Labels, a trend and a bound
 #
@@ -484,11 +533,12 @@ assert 2 < prices[misses.argmin()] < 8
 #   extra attribute, so that a test can cut across the axes, and a leaf can say "1.2 times the
 #   trend" in place of thirty terms.
 # - A line goes on for ever, and a leaf's evidence does not. Each prediction is **clipped** to the
-#   range of the leaf's targets, widened by a tenth at most.
+#   range of the leaf's targets, widened by a tenth at most. That fraction is the parameter
+#   `extrapolation`, and `None` lifts the bound.
 #
 # Last, greedy growth can go wrong at its very first test. So on a small table the library grows
-# three trees, with slightly different tastes in tests, and keeps the one of least estimated error.
-# Here is what the defaults make of the wave, with no pruning set.
+# three trees, each scoring its tests slightly differently, and keeps the one of least estimated
+# error. Here is what the defaults make of the wave, with no pruning set.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the default tree
@@ -502,8 +552,9 @@ assert rmse(np.sin(7 * grid) - default.predict(grid[:, None])) < 0.16
 # ## Reading a tree
 #
 # What do people owe on their credit cards? The table is `Credit` from R's ISLR package, 400
-# customers simulated for the book *An Introduction to Statistical Learning*. Can the tree work
-# out the recipe? In Jupyter, a fitted tree displays itself.
+# customers simulated for the book *An Introduction to Statistical Learning*. The target is the
+# `Balance` in dollars, and `Income` is in thousands. Can the tree work out how the balances were
+# made up? In Jupyter, a fitted tree displays itself.
 
 # %%
 credit = load("ISLR", "Credit")
@@ -514,12 +565,21 @@ model
 # %% [markdown]
 # It can. One test on the trend sets apart the customers who owe next to nothing. Everyone else
 # follows one line, whose slopes are suspiciously round: 10 dollars less for each thousand of
-# income, 500 more for a student, 25 for each card, one less for each year of age. A single linear
-# model, the trend, gets these wrong, because it must also pass through all the zeros.
+# income, 500 more for a student, 25 for each card, one less for each year of age. (The three
+# dollars for being married are probably noise.) A single linear model, the trend, gets these wrong,
+# because it must also try to fit all the zeros.
 #
-# This text is Python, and it *is* the model: run it and you get the predictions, up to the
-# rounding of the printed digits. The same tree comes as a figure, as `rules()`, and as a data
-# frame with a row for each leaf.
+# This text is Python, and it *is* the model. Run it on one customer's values, and you get the
+# prediction, up to the rounding of the printed digits.
+
+# %%
+variables = {"clip": np.clip, **customers.iloc[1]}
+exec(model.to_text(), variables)
+assert abs(variables["Balance"] - model.predict(customers)[1]) < 0.5
+
+# %% [markdown]
+# The same tree comes as a figure, as `rules()`, and as a data frame with a row for each leaf. (The
+# text adjusts each intercept to make up for its rounded slopes, so the frame's differ a little.)
 
 # %%
 model.plot()
@@ -543,14 +603,16 @@ pd.Series(model.feature_importances_, customers.columns).nlargest(3).round(2)
 
 # %% [markdown]
 # Read these with the usual care. `Limit` and `Rating` are almost the same column, so a model that
-# used `Rating` instead would be nearly as good. Importance is to this model, not to the world.
+# used `Rating` instead would be nearly as good. An importance says what this model leans on, and
+# not what causes debt.
 #
 # ### Trees for classes
 #
-# The same grower learns concepts, if we swap spread for a measure of how mixed the classes are.
-# `TreeClassifier` uses the chance that two examples drawn from a node differ in class, its *Gini
-# impurity*. It prunes by a pessimistic estimate of each leaf's mistakes. Chapters 12 to 15 study
-# its trees.
+# The same grower learns concepts, whose targets are classes, if we swap spread for a measure of how
+# mixed the classes are. `TreeClassifier` uses the chance that two examples drawn from a node differ
+# in class, its *Gini impurity*. It prunes by a pessimistic estimate of each leaf's mistakes. Trees
+# like this one are the learners of chapters 12 to 15. Here is one for whether a customer owes
+# anything at all.
 
 # %%
 from approx_lib.trees import TreeClassifier
@@ -568,8 +630,10 @@ TreeClassifier(max_depth=2).fit(customers, (balance > 0).rename("in_debt"))
 # h := h + \beta \cdot \text{a small tree fitted to } (f - h)
 # $$
 #
-# This is the delta rule of chapter 1 once more. The error $f - h$ points downhill, $\beta$ is the
-# step size, and the step is a whole function rather than a change of weights.
+# This is the delta rule of chapter 1 once more. Treat each prediction $h(x)$ as a weight of its
+# own. The derivative of $\frac{1}{2} (f - h)^2$ by it is $-(f - h)$, so the error points downhill,
+# and $\beta$ is the step size. The tree turns that step, known only at the examples, into a whole
+# function. We start from $h = 0$, and use stumps.
 
 
 # %%
@@ -603,16 +667,20 @@ left.set(
 left.legend()
 show_wave(right, sums["grid"][best], f"{best + 1} trees")
 plt.show()
+assert best + 1 < 20 and held_out[-1] > held_out[best]
 
 # %% [markdown]
-# The training error falls for ever, so once more we need examples that were held out.
-# `ModelTreeEnsembleRegressor` deals the table into six folds and boosts six sequences of trees
-# side by side, each without one fold. It stops when their error on those folds no longer falls,
-# and predicts with the mean of the six. So every example is both learnt from and used as a judge,
-# and there is no size to tune.
+# The training error keeps falling, while the error on the pruning set, which we held out, stops
+# improving before twenty trees and then creeps up. So once more we need a separate judge.
+# `ModelTreeEnsembleRegressor` deals the table into six folds and boosts six sequences of trees side
+# by side, each without one fold. It stops when their error on those folds no longer falls, and
+# predicts with the mean of the six. So every example is both learnt from and used as a judge, and
+# there is no size to tune.
 #
-# Here is everything from two chapters, cross-validated on three real tables. (`Auto` is the table
-# of chapter 2, and `concrete` that of chapter 10.)
+# Here is everything from two chapters, by its cross-validated RMSE on three tables. (`Auto` is the
+# table of chapter 2, and `concrete` that of chapter 10.) To be fair to M5′, we give its leaves at
+# least 20 examples. For comparison we add scikit-learn's boosting, whose trees have constant
+# leaves.
 
 # %%
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -644,17 +712,17 @@ scores = {
 }
 scores = pd.DataFrame(scores)
 assert scores.idxmin().tolist() == ["default ensemble", "default ensemble", "default tree"]
-assert scores[:4].diff().max().max() < 0
+assert all(scores[name][:4].is_monotonic_decreasing for name in tables)
 scores.round({"concrete": 1, "Auto": 1, "Credit": 0})
 
 # %% [markdown]
 # Each repair pays: a fixed smoothing weight beats the counts, and the default tree beats both. The
-# ensemble is the most accurate on the two measured tables. On `Credit` the truth really is a tree
-# with two leaves, so one tree wins, and boosted constants, which must build every slope out of
-# steps, lose even to the linear model.
+# ensemble is the most accurate on the two measured tables. The simulated `Credit` is all but
+# exactly a tree with two leaves, so one tree wins, and boosted constants, which must build every
+# slope out of steps, lose even to the linear model.
 #
-# Start with the single tree, and read it. Move to the ensemble when a few per cent of error matter
-# more than an explanation.
+# Start with the single tree, and read it. Move to the ensemble when a smaller error, here by a
+# tenth on `Auto` and a quarter on `concrete`, matters more than an explanation.
 #
 # ## Recap
 #
@@ -702,8 +770,7 @@ assert all(np.isclose(smoothed(balanced(d), 0.5), 3.0**-d) for d in range(5))
 
 # %% [markdown]
 # **3.** Fit the default tree to $f(x) = 2x + 1$ at $x = 0, 1, \dots, 99$. Read from the printed
-# model what it predicts at $x = 200$, and check. Which parameter makes it answer 401, and when
-# would you want that?
+# model what it predicts at $x = 200$, and check. Then make it answer 401. When would you want that?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
