@@ -1,10 +1,11 @@
-"""The one numba decorator, and the array types that kernels take."""
+"""The numba decorators, and the array types that kernels take."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from approx_lib.core.freshness import keep_on_disk
@@ -19,12 +20,7 @@ def kernel(function: Any = None, *, sums: bool = False, inline: bool = False) ->
     ``sums=True`` lets the compiler reorder additions, so that a sum can use vector instructions.
     Full ``fastmath`` is never used: it makes ``isnan`` miss NaN.
     """
-    options = {
-        "nogil": True,
-        "error_model": "numpy",
-        "fastmath": {"reassoc", "contract"} if sums else False,
-        "inline": "always" if inline else "never",
-    }
+    options = _options(sums) | {"nogil": True, "inline": "always" if inline else "never"}
 
     def decorate(function: Callable[..., Any]) -> Any:
         compiled = numba.njit(**options)(function)
@@ -33,6 +29,26 @@ def kernel(function: Any = None, *, sums: bool = False, inline: bool = False) ->
         return compiled
 
     return decorate if function is None else decorate(function)
+
+
+def subroutine(function: Any = None, *, sums: bool = False, inline: bool = False) -> Any:
+    """Compile a function as part of the kernels that call it. It must not allocate arrays.
+
+    It gets no entry from Python and counts no references, which halves the time to compile a
+    large kernel. Called from Python, it runs uncompiled. ``inline=True`` always copies it into its
+    caller, so that its values can stay in registers.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        plain = register_jitable(_nrt=False, forceinline=inline, **_options(sums))(function)
+        plain.py_func = plain  # By this mark, a change to its file refreshes its callers' cache.
+        return plain
+
+    return decorate if function is None else decorate(function)
+
+
+def _options(sums: bool) -> dict[str, Any]:
+    return {"error_model": "numpy", "fastmath": {"reassoc", "contract"} if sums else False}
 
 
 def frozen(array: Any, dtype: Any = np.float64) -> NDArray[Any]:

@@ -4,14 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
-from approx_lib.core.subroutine import subroutine
+from approx_lib.core.jit import Floats, Ints, kernel, subroutine
 from approx_lib.memory.lanes import (
     ALL_MARKS,
     WIDTH,
     count_marks,
     first_mark,
-    inlined,
     load,
     marks_within,
     store,
@@ -32,7 +30,7 @@ class Found(NamedTuple):
     positions: Ints
 
 
-@inlined
+@subroutine(inline=True)
 def edge_of_few(squares: Floats, start: int, stop: int, wanted: float) -> float:
     """``edge_of`` for at most one row of entries that weigh 1 each, found without a branch."""
     row, present = load(squares, start), (1 << (stop - start)) - 1
@@ -84,7 +82,7 @@ def edge_of(
         trial = trial if trial < high else low
 
 
-@inlined
+@subroutine(inline=True)
 def keep_within(
     squares: Floats, masses: Floats, positions: Ints, start: int, stop: int, limit: float, to: int
 ) -> int:

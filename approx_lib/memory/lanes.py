@@ -7,13 +7,14 @@ is switched off, together with the LLVM instructions that say the same.
 
 import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from approx_lib.core.jit import subroutine
 
 WIDTH = 32
 ALL_MARKS = 2**WIDTH - 1
@@ -28,16 +29,6 @@ class _Lanes(types.Type):
 
 LANES = _Lanes()
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def inlined(function: Any = None, *, sums: bool = False) -> Any:
-    """A ``subroutine`` that is always copied into its caller, so that rows stay in registers."""
-    if function is None:
-        return partial(inlined, sums=sums)
-    options = {"error_model": "numpy", "fastmath": {"reassoc", "contract"} if sums else False}
-    plain = register_jitable(_nrt=False, forceinline=True, **options)(function)
-    plain.py_func = plain
-    return plain
 
 
 def _compiles_to(result: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
@@ -126,7 +117,7 @@ def count_marks(marks: int, among: int) -> int:
     return int(marks & among).bit_count()
 
 
-@inlined
+@subroutine(inline=True)
 def first_mark(marks: int) -> int:
     """The place of the lowest bit that is set."""
     return count_marks(marks - 1, ~marks)

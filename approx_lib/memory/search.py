@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.jit import Floats, Ints, kernel, subroutine
 from approx_lib.memory.found import (
     TIE,
     Found,
@@ -26,7 +26,6 @@ from approx_lib.memory.lanes import (
     count_marks,
     filled,
     first_mark,
-    inlined,
     load,
     marks_within,
     store,
@@ -49,12 +48,12 @@ class Queries(NamedTuple):
     """A squared radius to try first."""
 
 
-@inlined
+@subroutine(inline=True)
 def _add_square(total: Any, gap: Any, cap: float) -> Any:
     return total + gap * gap if cap == np.inf else total + at_most(gap * gap, cap)
 
 
-@inlined
+@subroutine(inline=True)
 def measure(
     cells: Floats,
     lows: Floats,
@@ -81,7 +80,7 @@ def measure(
     return total
 
 
-@inlined
+@subroutine(inline=True)
 def _push_children(
     row: Floats, marks: int, first_child: int, stack: Ints, bounds: Floats, top: int
 ) -> int:
@@ -98,7 +97,7 @@ def _push_children(
     return top
 
 
-@inlined(sums=True)
+@subroutine(sums=True, inline=True)
 def _append(
     row: Floats, marks: int, leaf: int, stored: Floats, even: bool, lists: Any, end: int
 ) -> tuple[int, float]:

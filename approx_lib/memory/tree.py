@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
-from approx_lib.core.subroutine import subroutine
+from approx_lib.core.jit import Floats, Ints, frozen, kernel, subroutine
 from approx_lib.core.work import blocks
-from approx_lib.memory.lanes import WIDTH, inlined
+from approx_lib.memory.lanes import WIDTH
 
 _SAMPLED_PAIRS = 24
 _BATCH = 2**16
@@ -144,7 +143,7 @@ def _select(keys: Floats, rows: Ints, rank: int) -> float:
         start, stop = (cut, stop) if cut < rank else (start, cut)
 
 
-@inlined
+@subroutine(inline=True)
 def _partition(keys: Floats, rows: Ints, start: int, stop: int, pivot: float, equal: bool) -> int:
     # Swapping every key costs less than a branch that is mispredicted half of the time.
     # Unsigned subscripts, here and elsewhere, spare numba its test for negative ones.

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.jit import Floats, Ints, kernel, subroutine
 from approx_lib.memory.found import TIE, Found
-from approx_lib.memory.lanes import WIDTH, first_mark, inlined, marks_within, store
+from approx_lib.memory.lanes import WIDTH, first_mark, marks_within, store
 from approx_lib.memory.search import STACK, Queries, measure
 from approx_lib.memory.tree import Tree
 
@@ -71,7 +71,7 @@ def weighted_means(
         means[q] = mean
 
 
-@inlined(sums=True)
+@subroutine(sums=True, inline=True)
 def _decay(u: float) -> float:
     """exp(-u) to 13 digits, in a form that vectorises: a Taylor series for u/512, squared up."""
     v = u * (-1 / 512)
@@ -80,7 +80,7 @@ def _decay(u: float) -> float:
     return ((e**8) ** 8) ** 8
 
 
-@inlined(sums=True)
+@subroutine(sums=True, inline=True)
 def _apply_kernel(
     row: Floats, kind: int, inverse: float, shape: float, nearest: float, limit: float
 ) -> None:

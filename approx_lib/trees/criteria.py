@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints
-from approx_lib.core.subroutine import subroutine
+from approx_lib.core.jit import Floats, Ints, subroutine
 from approx_lib.trees.workspace import RESIDUAL, TARGET, WEIGHT
 
 LINES, SPREAD, GINI, ENTROPY = range(4)
