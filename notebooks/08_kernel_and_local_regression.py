@@ -73,7 +73,7 @@ plt.show()
 # \varepsilon(h) = \frac{1}{2} \sum_{x \in T} w_{x x_*} \big(f(x) - h\big)^2
 # $$
 #
-# Its derivative is $-\sum_x w_{x x_*} \big(f(x) - h\big)$. That is zero when
+# Its derivative with respect to $h$ is $-\sum_x w_{x x_*} \big(f(x) - h\big)$. That is zero when
 # $\sum_x w_{x x_*} f(x) = h \sum_x w_{x x_*}$, so
 #
 # $$
@@ -142,8 +142,9 @@ print(f"{weights @ sevens / others.sum():.2f} with different ones")
 # $$
 #
 # Neither of these ever reaches zero, so every example takes part in every answer. The third kernel
-# stops at a definite distance, which the lecture calls $\delta_{\min}$. It is the distance of the
-# least weight, and so the *largest* at which an example counts:
+# is *bounded*: it falls as a power $p$ of the distance, and is cut off at a distance that the
+# lecture calls $\delta_{\min}$. Despite its name, that is the *largest* distance at which an
+# example counts:
 #
 # $$
 # w_{x x_*} = \begin{cases} 1 - \delta(x, x_*)^p & \text{if } \delta(x, x_*) \leq \delta_{\min} \\
@@ -231,8 +232,9 @@ print("p = 0, which the lecture allows: weights", bounded_as_printed(np.array([0
 # With $\delta_{\min} > 1$ weights turn negative, and the average leaves the range of the targets.
 # With $\delta_{\min} < 1$ an example enters with a weight well above zero, so the curve jumps,
 # although smoothness was the point of the method. And $p = 0$ leaves no weight at all. The repair
-# is to measure the distance in radii, as the other kernels measure it in widths, and to require
-# $p > 0$.
+# is to divide the distance by the radius $k$ at which the kernel should end, as the other kernels
+# divide it by their width. The weight is then $1 - (\delta / k)^p$, with $p > 0$. It reaches zero
+# just at the radius, and we keep it at zero beyond.
 
 
 # %%
@@ -274,8 +276,8 @@ def kernel_regression(X, y, queries, kernel, k):
 assert kernel_regression(X, y, [3.74, 1000], safe_gaussian, 0.1).tolist() == [1, 1]
 
 # %% [markdown]
-# The library's `KernelRegressor` has all three kernels, with these repairs. Where no example is in
-# reach of a query, it answers with the nearest one.
+# The library's `KernelRegressor` has all three kernels, with these repairs, and calls $k$ the
+# `bandwidth`. Where no example is in reach of a query, it answers with the nearest one.
 
 # %%
 from approx_lib import KernelRegressor
@@ -356,14 +358,17 @@ print(f"  gaussian: width 10, RMSE {leave_one_out(times, accel, 10):.0f}")
 # $$
 #
 # so the cut-off is really a radius, and [chapter 9](09_kd_trees_and_bounded_memory.ipynb) will find
-# the examples within a radius without looking at the rest. What does it cost?
+# the examples within a radius without looking at the rest. What does it cost in accuracy? In the
+# library $w_{\min}$ is `cutoff`. We predict at each measured time, and compare with the answer from
+# the whole memory.
 
 # %%
 k, rows = smooth.bandwidth_, {}
+table = np.abs(times - times.T)  # the distance between every two readings
 for cutoff in (1e-6, 1e-3, 0.1):
     cut = KernelRegressor(bandwidth=k, cutoff=cutoff, scale=None).fit(times, accel).predict(times)
-    within = np.abs(times - times.T) <= k * np.sqrt(np.log(1 / cutoff))
-    weights = within * gaussian(times - times.T, k)
+    within = table <= k * np.sqrt(np.log(1 / cutoff))
+    weights = within * gaussian(table, k)
     assert np.allclose(cut, weights @ accel / weights.sum(axis=1))
     rows[f"{cutoff:g}"] = within.mean(), np.abs(cut - smooth.predict(times)).max()
 pd.DataFrame(rows, index=["share of examples used", "largest change (g)"]).T.round(2)
@@ -374,14 +379,17 @@ pd.DataFrame(rows, index=["share of examples used", "largest change (g)"]).T.rou
 #
 # ## Where averages go wrong
 #
-# Here is a target that ought to be easy: a straight line, without any noise.
+# Here is a target that ought to be easy: a straight line, without any noise. The examples crowd
+# together in the middle.
+
+# %%
+places = np.concatenate([np.linspace(0, 0.4, 9), np.linspace(0.45, 0.6, 16), [0.7, 0.8, 0.9, 1]])
+line_X, line_y = places[:, None], 2 * places + 1
+span = np.linspace(-0.15, 1.15, 200)[:, None]  # queries, some of them beyond the examples
+bent = KernelRegressor(bandwidth=0.15, scale=None).fit(line_X, line_y)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: a weighted mean on a straight line
-line_X = np.concatenate([np.linspace(0, 0.4, 9), np.linspace(0.45, 0.6, 16), [0.7, 0.8, 0.9, 1]])
-line_X, span = line_X[:, None], np.linspace(-0.15, 1.15, 200)[:, None]
-line_y = 2 * line_X[:, 0] + 1
-bent = KernelRegressor(bandwidth=0.15, scale=None).fit(line_X, line_y)
 misses = 2 * np.array([0, 0.35, 0.7, 1]) + 1 - bent.predict([[0], [0.35], [0.7], [1]])
 assert (np.sign(misses) == [-1, -1, 1, 1]).all() and np.abs(misses).min() > 0.1
 fig, ax = plt.subplots()
@@ -394,12 +402,18 @@ plt.show()
 
 # %% [markdown]
 # The curve misses at both ends, and on both sides of the crowd in the middle. To see why, put
-# $f(x) = ax + b$ into (13.36). The constants come out of the sums, which leaves
-# $h(x_*) = a \bar{x} + b$, where $\bar{x}$ is the weighted mean of the examples' *positions*. We
-# get the right answer to the wrong question: the value at the neighbours' centre of gravity, where
-# we wanted the value at the query. The error is $a (x_* - \bar{x})$, and it appears wherever the
-# neighbours lie more on one side than the other. In many dimensions nearly every query is near some
-# edge, so this is the usual case.
+# $f(x) = ax + b$ into (13.36). Writing $w$ for $w_{x x_*}$, and taking the constants out of the
+# sums,
+#
+# $$
+# h(x_*) = \frac{\sum w \, (ax + b)}{\sum w} = a \, \frac{\sum w \, x}{\sum w} + b = a \bar{x} + b
+# $$
+#
+# where $\bar{x}$ is the weighted mean of the examples' *positions*. We get the right answer to the
+# wrong question: the value at the neighbours' centre of gravity, where we wanted the value at the
+# query. The error is $a (x_* - \bar{x})$, and it appears wherever the neighbours lie more on one
+# side than the other. In many dimensions nearly every query is near some edge, so this is the usual
+# case.
 #
 # ## A line for every query
 #
@@ -425,11 +439,12 @@ plt.show()
 # \Phi^\top W \Phi \, v = \Phi^\top W y
 # $$
 #
-# Two tricks make this short. Multiplying each row by $\sqrt{w}$ turns it into ordinary least
-# squares. And if we measure the features *from the query*, the query is at the origin, so the
-# prediction is simply the intercept. With no feature but the constant, the equation reads
-# $(\sum w) \, v = \sum w f$, which is (13.36): $k$NN, kernel regression and local regression are
-# one method.
+# Two tricks make this short. Since
+# $w \, (f - v^\top \phi)^2 = (\sqrt{w} f - v^\top \sqrt{w} \phi)^2$, multiplying each example's
+# features and target by $\sqrt{w}$ turns the problem into ordinary least squares. And if we measure
+# the features *from the query*, the query is at the origin, so the prediction is simply the
+# intercept. With no feature but the constant, the equation reads $(\sum w) \, v = \sum w f$, which
+# is (13.36): $k$NN, kernel regression and local regression are one method.
 
 
 # %%
@@ -441,14 +456,15 @@ def local_model(X, y, query, weights):
 
 
 # %% [markdown]
-# For the weights we take a relative of (13.39) whose radius is the distance to the $k$-th
-# neighbour. It widens where examples are scarce, and cubing it makes it land gently on zero. It is
-# called the *tricube*.
+# For the weights we take the repaired (13.39) with $p = 3$, and cube it so that it lands gently on
+# zero. This is the *tricube*. Its radius is the distance to the $k$-th neighbour, so it widens
+# where examples are scarce.
 
 
 # %%
 def tricube(delta, k):
-    return bounded(delta, np.sort(delta)[k - 1], p=3) ** 3
+    radius = np.sort(delta)[k - 1]
+    return bounded(delta, radius, p=3) ** 3
 
 
 def local_regression(X, y, queries, k):
@@ -459,7 +475,8 @@ def local_regression(X, y, queries, k):
 # By hand: through $(0, 10)$ and $(1, 20)$ runs the line $10 + 10x$, so the query 3 gets 40, a value
 # that no average of the two could give. The straight target is now reproduced exactly, even outside
 # the data. And the library agrees, both with the tricube and with the lecture's plain version, in
-# which the $k$ neighbours count equally.
+# which the $k$ neighbours count equally. (`shrinkage=0` turns off a safeguard that we come to
+# next.)
 
 # %%
 assert np.allclose(local_model(np.array([[0], [1]]), [10, 20], 3, np.ones(2)), [10, 40])
@@ -493,18 +510,24 @@ def draw_line(query, k):
     ax.scatter(times, accel, s=70 * weights, color=ORANGE, zorder=3)
     ax.plot(ends, value + slope * (ends - query), color=RED, zorder=4)
     ax.plot(query, value, "o", color=BLACK, ms=8, zorder=5)
-    ax.set_title(f"At {query} ms the local line has a slope of {slope:.0f} g per ms")
+    ax.set_title(
+        f"At {query} ms the local line has a slope of {round(slope)} g per ms".replace("-", "−")
+    )
     return fig
 
 
-assert round(local_model(times, accel, 17, tricube(distances(times, 17), 35))[0]) == -26
-explore(draw_line, query=(list(range(3, 58, 2)), 17), k=([10, 15, 25, 35, 50, 80, 133], 35))
+slopes = [local_model(times, accel, 17, tricube(distances(times, 17), k))[0] for k in (25, 35, 50)]
+assert np.round(slopes).tolist() == [-33, -26, -18]
+explore(draw_line, query=(list(range(3, 58, 2)), 17), k=([15, 25, 35, 50, 80, 133], 35))
 
 # %% [markdown]
 # The title answers the question with which we began: at 17 ms the acceleration was falling by about
-# 26 g every millisecond. The line fits worst at the bottom of the dip and the top of the rebound. A
-# line removes the error that comes from slope, but not the error that comes from curvature, so it
-# fills valleys and trims peaks.
+# 26 g every millisecond. That is a rough figure, for it depends on $k$: with 25 neighbours it is
+# 33, and with 50 it is 18.
+#
+# The line fits worst at the bottom of the dip and the top of the rebound. A line removes the error
+# that comes from slope, but not the error that comes from curvature, so it fills valleys and trims
+# peaks.
 #
 # ## When the neighbours cannot hold a line
 #
@@ -513,15 +536,19 @@ explore(draw_line, query=(list(range(3, 58, 2)), 17), k=([10, 15, 25, 35, 50, 80
 # gets a wild answer. With $n$ features it takes $n + 1$ well-spread neighbours to fix a model at
 # all, and rounded or correlated features often fail to supply them.
 #
-# The remedy is to charge for slopes. Add $\frac{1}{2} \lambda \sum_i v_i^2$ to the error, summing
-# over the slopes but not the intercept. Its gradient adds $\lambda$ to the diagonal of
-# $\Phi^\top W \Phi$ for each slope. This is a *ridge* penalty. Where the neighbours are well spread
-# it changes little, and where they leave a slope in doubt it picks a small one.
+# The remedy is to charge for slopes. Choose a positive number $\lambda$, and add
+# $\frac{1}{2} \lambda \sum_i v_i^2$ to the error, summing over the slopes but not the intercept.
+# Its gradient adds $\lambda$ to the diagonal of $\Phi^\top W \Phi$ for each slope. This is the
+# *ridge* penalty of [chapter 5](05_expanded_representations.ipynb). Where the neighbours are well
+# spread it changes little, and where they leave a slope in doubt it picks a small one.
 #
-# But small compared with what? A better guess than "flat" is the slope of the global linear model.
-# So we fit that first, and let the local model correct what it leaves over. If the target is
-# linear, nothing is left over and the answer is exact. To make the penalty suit any neighbourhood,
-# we state it as a multiple, `shrinkage`, of the neighbours' weighted squared offset from the query.
+# That pulls a doubtful slope towards zero, and we have a better guess than zero: the slope of the
+# global linear model. So we fit that first, and let the local model learn only its errors, the
+# *residuals*. If the target is linear, there are none, and the answer is exact.
+#
+# How large should $\lambda$ be? The diagonal entry to which it is added is $\sum w \, (x - x_*)^2$,
+# whose size depends on the units and on the neighbourhood. So we take $\lambda$ to be a share of
+# that entry, called `shrinkage`. Adding it multiplies the entry by one plus the shrinkage.
 
 
 # %%
@@ -530,15 +557,15 @@ def shrunken(X, y, query, k, shrinkage):
     trend = np.poly1d(np.polyfit(X[:, 0], y, 1))
     W = np.diag(tricube(distances(X, query), k))
     Phi = np.column_stack([X - query, np.ones(len(X))])
-    gram = Phi.T @ W @ Phi
-    gram[0, 0] *= 1 + shrinkage
-    return trend(query[0]) + np.linalg.solve(gram, Phi.T @ W @ (y - trend(X[:, 0])))[-1]
+    matrix, residuals = Phi.T @ W @ Phi, y - trend(X[:, 0])
+    matrix[0, 0] *= 1 + shrinkage
+    return trend(query[0]) + np.linalg.solve(matrix, Phi.T @ W @ residuals)[-1]
 
 
 # %% [markdown]
 # We try it on examples that come in tight bunches, as they do when an experiment is repeated at a
-# few settings. The library makes its global fit with a slight ridge of its own, so it agrees with
-# ours closely and not to the last digit.
+# few settings. The target, dotted in the figure, is $x + \sin x$. The library makes its global fit
+# with a slight ridge of its own, so it agrees with ours closely and not to the last digit.
 
 # %%
 bunched = np.repeat(np.arange(7.0), 8)[:, None] + rng.normal(0, 0.02, (56, 1))
@@ -562,6 +589,7 @@ fig, axes = plt.subplots(1, 3, figsize=(9, 3.3), sharey=True)
 for ax, (title, curve), colour in zip(axes, curves.items(), [RED, BLUE, GREEN]):
     ax.plot(bunched, results, "o", color=GREY, ms=3)
     ax.plot(between, curve, color=colour, lw=1.5)
+    ax.plot(between, truth, ":", color=BLACK, lw=1)
     ax.set(xlabel="x", title=title, ylim=(-3, 10))
 axes[0].set_ylabel("f")
 plt.show()
@@ -579,11 +607,12 @@ plt.show()
 # trend is taken care of, and an irrelevant feature has no trend at all. The local slopes reveal the
 # bends: they differ from the global slope exactly there.
 #
-# So the library starts from the size of each feature's effect in a global fit, or from equal
-# weights if those do better. It then sets each $\alpha_i$ mainly by how far the local slopes along
-# feature $i$ stray from the global one, and repeats while the leave-one-out error falls. Friedman's
-# test function shows the result. It has ten features, of which three bend, two are straight and
-# five do nothing:
+# So the library works in rounds. It fits local models with the present $\alpha$, measures how far
+# their slopes along each feature stray from the global one, and gives the features that stray most
+# the largest $\alpha_i$. It repeats this while the leave-one-out error falls. (The first $\alpha$
+# comes from the size of each feature's effect in a global fit, or is equal for all if that does
+# better.) Friedman's test function shows the result. It has ten features, of which three bend, two
+# are straight and five do nothing:
 #
 # $$
 # f = 10 \sin(\pi \phi_0 \phi_1) + 20 (\phi_2 - 0.5)^2 + 10 \phi_3 + 5 \phi_4 + \text{noise}
@@ -620,8 +649,8 @@ plt.show()
 # ## The strength of concrete
 #
 # The table `concrete` (Yeh, 2006, from R's modeldata package) gives the strength of 1,030 samples,
-# with the amounts of seven ingredients and the age in days. Here is every method of these two
-# chapters, on the same five folds.
+# with the amounts of seven ingredients and the age in days. Here are least squares and the three
+# methods of these two chapters, with their default settings, on the same five folds.
 
 # %%
 from sklearn.model_selection import KFold, cross_val_predict
@@ -648,8 +677,9 @@ axes[0].set_ylabel("held-out prediction")
 plt.show()
 
 # %% [markdown]
-# The two averaging methods improve a little on the global line. Local regression, which has both a
-# line and a neighbourhood, cuts their error by more than a quarter.
+# The two averaging methods improve a little on the global line. Local regression, which has a line
+# as well as a neighbourhood, and learns its metric by default, cuts their error by more than a
+# quarter.
 #
 # **Choose kernel regression** for one to three features, when you want a smooth curve that never
 # leaves the range of the targets. **Choose local regression** when accuracy matters: near edges, on
@@ -679,9 +709,10 @@ plt.show()
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1
-# The error is the weighted mean position. For the Gaussian it is about k / √π, so it falls a
-# hundredfold with k. The hyperbola's tail adds ∫ x / x² dx, a logarithm of 1 / k: distant examples
-# are light, but there are so many that they never stop pulling.
+# The hyperbola. The true value is 0, so the error is the weighted mean of the positions x. For the
+# Gaussian that is about k / √π, and it falls a hundredfold, as k does. The hyperbola's weights fall
+# only like 1 / x², so the sum of weight times x is like ∫ dx / x, from k to 1. That multiplies the
+# error by ln(1 / k), which grows: distant examples are light, but so many that they keep pulling.
 gains = {}
 for kernel in (gaussian, hyperbolic):
     memories = [np.linspace(0, 1, count) for count in (100, 1_000_000)]
@@ -705,7 +736,7 @@ assert np.allclose(pair.predict(x[:, None]), 1 / (1 + np.exp(-(2 * x - 1) / 0.25
 # %% [markdown]
 # **3.** A local line fills valleys. For $f(x) = x^2$ at 201 evenly spaced points from −1 to 1, and
 # the weights `gaussian(delta, 0.2)`, predict the value that `local_model` gives at 0. Then give it
-# $x^2$ as a second feature, and try again.
+# $x^2$ as a second feature, and try again. (Hint: what is the variance of that bell?)
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
