@@ -61,9 +61,9 @@ plt.show()
 # ## Looking at everything
 #
 # The method of chapter 7, *brute force*, takes one subtraction, one multiplication and one addition
-# for each of $n$ features of each of $\lvert T \rvert$ examples. That is $O(n \lvert T \rvert)$ per
-# query. It is nothing for a thousand earthquakes, but a million queries to a million examples need
-# $10^{12}$ distances.
+# for each of $n$ features of each of $\lvert T \rvert$ examples. So the work for a query grows in
+# proportion to $n \lvert T \rvert$, which is written $O(n \lvert T \rvert)$. It is nothing for a
+# thousand earthquakes, but a million queries to a million examples need $10^{12}$ distances.
 
 
 # %%
@@ -71,9 +71,8 @@ def distances(points, query):
     return np.sqrt(np.sum((points - query) ** 2, axis=1))
 
 
-print(
-    f"the nearest is {distances(quakes, ship).min():.2f} away, found with {len(quakes)} distances"
-)
+delta = distances(quakes, ship)
+print(f"the nearest is {delta.min():.2f} degrees away, found with {len(delta):,} distances")
 
 # %% [markdown]
 # Your eye did better. It dismissed the whole north-western cluster at a glance, because the
@@ -89,7 +88,8 @@ print(
 #
 # The lecture leaves open where to cut. We cut across the axis along which the points spread most,
 # which keeps the boxes plump, and at the median, which keeps the tree balanced. Each node also
-# notes the corners `low` and `high` of the smallest box that holds its points.
+# notes the corners `low` and `high` of the smallest box that holds its points. That can be much
+# tighter than the region which the cuts leave it, and it is the box that our search will use.
 
 
 # %%
@@ -169,12 +169,15 @@ def descend(node, query):
 
 # %% [markdown]
 # But the query may lie close to a wall, with its true neighbour just on the other side. Two points
-# are enough to show it, and on the map it is no rare accident.
+# are enough to show it. We build their tree by hand, with the points at 0.1 and 0.51 and the cut at
+# 0.5. The query 0.49 is only 0.02 from the second point, but it falls on the side of the first.
+# Then we try 300 ships on the map, to see whether this is a rare accident.
 
 # %% tags=["erratum-descent-only"]
-left, right = (Node(np.array([x]), np.array([x]), np.array([[x]])) for x in (0.1, 0.51))
-pair = Node(left.low, right.high, None, 0, 0.5, (left, right))
-print(f"points 0.1 and 0.51, cut at 0.5, query 0.49: found at distance {descend(pair, [0.49]):.2f}")
+left, right = build(np.array([[0.1]]), leaf_size=1), build(np.array([[0.51]]), leaf_size=1)
+pair = Node(left.low, right.high, axis=0, threshold=0.5, children=(left, right))
+print(f"query 0.49: the point found is {descend(pair, [0.49]):.2f} away")
+
 rng = np.random.default_rng(9)
 ships = rng.uniform(quakes.min(axis=0), quakes.max(axis=0), size=(300, 2))
 wrong = np.mean([descend(tree, query) > distances(quakes, query).min() for query in ships])
@@ -216,10 +219,11 @@ assert box_distance(tiny.children[1], np.array([9, 1.5])) == 0
 # %% [markdown]
 # ### Backtracking
 #
-# Now the search. Keep the distances of the best $k$ points so far, which start as infinity. At a
-# node, visit the nearer child first, in the hope of good neighbours early. On the way back, visit
-# the other child too, unless its box is no nearer than the worst of the $k$. A skipped box cannot
-# hold a better point, so the answer is *exact*. The list `visited` only records what we looked at.
+# Now the search for the $k$ nearest neighbours ($k$ is a count again). The sorted list `best` holds
+# the distances of the best $k$ points so far, and starts as $k$ infinities. At a node, visit the
+# nearer child first, in the hope of good neighbours early. On the way back, visit the other child
+# too, unless its box is no nearer than the worst of the $k$. A skipped box cannot hold a better
+# point, so the answer is *exact*. The list `visited` only records what we looked at.
 
 
 # %%
@@ -278,6 +282,10 @@ def draw_search(longitude, latitude, k):
 
 
 assert len(leaves(tree)) == 64
+spots = np.array([(x, y) for x in np.arange(165.5, 189) for y in np.arange(-38, -10)])
+searches = [nearest(tree, spot, 5) for spot in spots]
+gap, work = np.array([(best[0], len(visited)) for best, visited in searches]).T
+assert round(work[gap < 0.3].mean()) == 2 and round(work[gap > 2].mean()) == 3 and work.max() < 10
 explore(
     draw_search,
     longitude=(np.arange(165.5, 189).tolist(), 177.5),
@@ -287,10 +295,12 @@ explore(
 
 # %% [markdown]
 # The red circle passes through the $k$-th neighbour. Every box that reaches into it had to be
-# opened, and hardly any other was.
+# opened, and hardly any other was. The empty sea costs a little more, since a large circle grazes
+# more boxes: for five neighbours, about three leaves against two inside a cluster. But nowhere on
+# the map does it take as many as ten of the 64.
 #
 # The cut-off of chapter 8 asks a slightly different question: all the points within a given radius.
-# That is the same walk with a limit that never changes.
+# That is the same walk with a limit that never changes. Here we only count them.
 
 
 # %%
@@ -363,14 +373,15 @@ plt.show()
 #
 # The library's tree is this one, arranged to suit a processor.
 #
-# - A leaf holds 32 points, stored column by column, so that each instruction measures several. The
-#   boxes of five levels are tested together in the same way.
-# - Queries are answered in the order of their leaves, so that each finds its boxes still in the
-#   cache, and can guess its radius from the ones before.
+# - A processor can do the same sum on several numbers at once, if they lie side by side in memory.
+#   So a leaf holds 32 points, stored column by column, and boxes too are tested in batches.
+# - Near queries are answered one after another. They need the same boxes, which are then still in
+#   the processor's fast memory, and each gives the next a good guess at how far it must look.
 # - When a few trial queries show that the boxes rule out little, it turns to brute force by matrix
 #   multiplication, which computers do very well, and then checks the best candidates exactly.
-# - A nominal attribute's labels are numbered, and a gap along that axis is capped at one step,
-#   which gives (13.44). A capped gap to a box is still a lower bound, so the search stays exact.
+# - A nominal attribute's labels are numbered, and any difference between two numbers counts as 1 at
+#   most, which gives (13.44). The gap to a box is limited in the same way, so it still never
+#   exceeds the gap to a point inside, and the search stays exact.
 #
 # A tree can also take new points without being rebuilt each time. Put them in a short extra list,
 # which every search scans, and rebuild when the list holds $b$ of them. A rebuild costs about
@@ -391,8 +402,9 @@ plt.show()
 # 3. **Least used.** The one with the lowest ratio of the queries that it helped to answer to all
 #    the queries since it came.
 #
-# All three fit in one small class. Each stored example has its `x` and `f`, the time at which it
-# arrived, its `uses`, and its `chances`, the queries that it has seen.
+# All three fit in one small class: a nearest-neighbour learner for a single feature. Each stored
+# example has its `x` and `f`, the time at which it arrived, its `uses`, and its `chances`, the
+# queries that it has seen.
 
 
 # %%
@@ -472,8 +484,9 @@ assert remembered(least_used_with_grace) == [*range(6), *range(106, 112)]
 # Now the six examples that were in demand stay, and the other six places go to the newest.
 #
 # In the library, any memory-based estimator takes a `capacity` and an `eviction`, and learns
-# through `partial_fit`. It agrees with our class, example for example. (For speed, a large memory
-# looks for the least used among a shortlist, which it renews from time to time.)
+# through `partial_fit`. Its `memory_` lists the examples that it still holds, by their order of
+# arrival. It agrees with our class, example for example. (For speed, a large memory looks for the
+# least used among a shortlist, which it renews from time to time.)
 
 # %%
 from approx_lib import NeighborsRegressor
@@ -577,10 +590,11 @@ assert score["oldest"] < score["random"] < score["least_used"]
 show_memories(drifting, independent, travelling, "When the target drifts, forget the oldest")
 
 # %% [markdown]
-# The errors in the titles are those of the last 2,000 steps. Oldest-first lags a little behind the
-# wave. Random eviction keeps a few stale examples, and each one dents the curve. Least-used does
-# worst: it asks whether an example is *used*, never whether it is *right*, and an example that has
-# a stretch of the axis to itself is used however wrong it has become.
+# The errors in the titles are those of the last 2,000 steps. The lower row shows the place and age
+# of each example that is in memory at the end. Oldest-first lags a little behind the wave. Random
+# eviction keeps a few stale examples, and each one dents the curve. Least-used does worst: it asks
+# whether an example is *used*, never whether it is *right*, and an example that has a stretch of
+# the axis to itself is used however wrong it has become.
 #
 # ### Examples that come in a row
 #
@@ -664,12 +678,14 @@ assert len(opened) > 10 * sum(len(nearest(tree, query)[1]) for query in ships[:5
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
 # The points lie in a flat three-dimensional slice of the space. A cut along any axis divides that
-# slice, and the boxes shrink along all twenty axes at once, so the tree works nearly as in three.
+# slice, and the boxes shrink along all twenty axes at once, so the tree works nearly as in three:
+# it measures under 3% of the points, where twenty independent features need over 90%.
 mix_rng = np.random.default_rng(0)
 flat = mix_rng.random((4116, 3)) @ mix_rng.normal(size=(3, 20))
 flat_tree = build(flat[20:], leaf_size=16)
 share = np.mean([16 * len(nearest(flat_tree, query)[1]) for query in flat[:20]]) / 4096
 assert share < 0.03
+assert measured(4096, 3) / 4096 < 0.03 and measured(4096, 20) / 4096 > 0.9
 
 # %% [markdown]
 # **3.** An approximate search skips a box unless it is nearer than *half* of the best distance so
@@ -695,10 +711,10 @@ ratios = np.array([hasty(tree, query) / distances(quakes, query).min() for query
 assert ratios.min() == 1 and 1 < ratios.max() <= 2
 
 # %% [markdown]
-# **4.** More memory is not always better. Fit `NeighborsRegressor(3, capacity=...)`, which evicts
-# the oldest, to the 3,000 places `independent` with their noiseless `travelling` targets. Try the
-# capacities 8, 60 and 1,000, and measure the error against the wave at time 3,000. Explain both
-# ends.
+# **4.** More memory is not always better. Fit `NeighborsRegressor(3, capacity=...)`, which by
+# default evicts the oldest, to the 3,000 places `independent`. The target of place number $t$ is
+# the `travelling` wave at time $t$, with no noise. Try the capacities 8, 60 and 1,000, and measure
+# the error against the wave at time 3,000. Explain both ends.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 4
