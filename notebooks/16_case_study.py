@@ -32,6 +32,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, train_test_split
 from sklearn.pipeline import make_pipeline
 
@@ -51,10 +52,8 @@ houses = load("modeldata", "ames")
 # %%
 known, locked = train_test_split(houses, test_size=0.25, random_state=0)
 X, y = known.drop(columns="Sale_Price"), np.log(known["Sale_Price"].to_numpy())
-labelled = X.select_dtypes(exclude="number")
-print(
-    f"{len(X):,} sales; {labelled.shape[1]} columns hold {labelled.nunique().sum()} labels in all"
-)
+labels = X.select_dtypes(exclude="number").nunique()
+print(f"{len(X):,} sales; {len(labels)} columns hold {labels.sum()} labels in all")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: price against floor area
@@ -74,14 +73,17 @@ plt.show()
 # %% [markdown]
 # Being 20,000 dollars off is a disaster for a cottage and nothing for a mansion. We care about
 # relative error, so as [chapter 1](01_gradient_descent.ipynb) advised, the target is the logarithm
-# of the price. An RMSE of 0.15 then means that we are typically about 15% off. The red point is the
-# largest house of all, sold for an ordinary price. We leave it in, since real tables do not come with
-# their oddities marked.
+# of the price. An error of 0.15 in the logarithm is a factor of $e^{0.15} \approx 1.16$ in the
+# price, so an RMSE of 0.15 can be read as roughly 15% off. The red point is the largest house of
+# all, sold for an ordinary price. We leave it in, since real tables do not come with their oddities
+# marked.
 #
 # ## Screen the attributes
 #
 # The χ² tools of chapters 12 and 13 need a class, so we cut the prices into four bands of equal
-# size, and ask how strongly each attribute is related to the band.
+# size, and ask how strongly each attribute is related to the band. The figure shows the eight with
+# the smallest p-values and the eight with the largest. Its bars are Cramér's V, which runs from 0
+# for no relation to 1 for a perfect one.
 
 
 # %%
@@ -98,6 +100,7 @@ print(f"{selector.get_support().sum()} of {X.shape[1]} attributes are significan
 shown = pd.concat([ranking.head(8), ranking.tail(8)])[::-1]
 kept = shown.index.isin(selector.get_feature_names_out())
 assert kept.sum() == 8 and shown.index[-1] == "Neighborhood"
+assert {"Mo_Sold", "Year_Sold", "Pool_Area", "Pool_QC"} <= set(shown.index[~kept])
 fig, ax = plt.subplots(figsize=(7, 4.6))
 ax.barh(shown.index[~kept], shown["cramers_v"][~kept], color=GREY, label="the last eight: dropped")
 ax.barh(shown.index[kept], shown["cramers_v"][kept], color=BLUE, label="the first eight: kept")
@@ -109,8 +112,9 @@ ax.legend(loc="lower right")
 plt.show()
 
 # %% [markdown]
-# The pool goes too. That does not show that pools are worthless, only that too few houses have one
-# for the test to tell.
+# The month and year of the sale are dropped, and so are the area and quality of the swimming pool.
+# That does not show that pools are worthless, only that too few houses have one for the test to
+# tell.
 #
 # ## Merge what is alike
 #
@@ -129,9 +133,10 @@ print("new:", sorted(set(prepared) - set(X)))
 print("labels left:", prepared.select_dtypes(exclude="number").nunique().sum())
 
 # %% [markdown]
-# The building's subclass nearly determines its type, so the two became one attribute. The reducer
-# has also found a fault in the table: in this copy `BsmtFin_SF_1`, which should be an area, is just
-# a code number for `BsmtFin_Type_1`. The map shows what merging did to the neighbourhoods.
+# The building's subclass, `MS_SubClass`, nearly determines its type, so the two became one
+# attribute. The reducer has also found a fault in the table: in this copy `BsmtFin_SF_1`, which
+# should be the finished area of the basement, is just a code number for the kind of finish,
+# `BsmtFin_Type_1`. The map shows what merging did to the neighbourhoods.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: merged neighbourhoods
@@ -152,17 +157,19 @@ plt.show()
 #
 # ## Compare every method
 #
-# Here is one of each approximator in the book, all with their default settings.
+# Here is every approximator in the book that needs no formula from us. All have their default
+# settings, except that the random features follow the advice of
+# [chapter 5](05_expanded_representations.ipynb): many of them, and a penalty.
 
 
 # %%
 def regressors():
-    random_features = al.RandomThresholdFeatures(random_state=0)
+    random_features = al.RandomThresholdFeatures(1000, random_state=0)
     return {
         "least squares": al.LeastSquaresRegressor(),
         "delta rule": al.DeltaRuleRegressor(),
         "exponentiated gradient": al.ExponentiatedGradientRegressor(),
-        "random features": make_pipeline(random_features, al.LeastSquaresRegressor()),
+        "random features": make_pipeline(random_features, Ridge(alpha=100)),
         "CMAC": al.CMACRegressor(random_state=0),
         "nearest neighbours": al.NeighborsRegressor(),
         "kernel regression": al.KernelRegressor(),
@@ -181,16 +188,15 @@ def regressors():
 
 # %%
 def out_of_fold(models, X, y, classes=None):
-    """Each model's held-out predictions; if `classes` are given, on prepared attributes."""
+    """A column of held-out predictions for each model. Given `classes`, it prepares X first."""
     folds = []
     for train, test in KFold(4, shuffle=True, random_state=0).split(X):
-        table = (
-            X if classes is None else preparation().fit(X.iloc[train], classes[train]).transform(X)
-        )
-        fits = {name: model.fit(table.iloc[train], y[train]) for name, model in models.items()}
-        folds.append(
-            pd.DataFrame({k: fit.predict(table.iloc[test]) for k, fit in fits.items()}, test)
-        )
+        table, fold = X, pd.DataFrame(index=test)
+        if classes is not None:
+            table = preparation().fit(X.iloc[train], classes[train]).transform(X)
+        for name, model in models.items():
+            fold[name] = model.fit(table.iloc[train], y[train]).predict(table.iloc[test])
+        folds.append(fold)
     return pd.concat(folds).sort_index()
 
 
@@ -199,8 +205,8 @@ def rmse(errors):
     return (errors**2).mean(axis=0) ** 0.5
 
 
-raw_errors = out_of_fold(regressors(), X, y).rsub(y, axis=0)
-prepared_errors = out_of_fold(regressors(), X, y, bands(y)).rsub(y, axis=0)
+raw_errors = y[:, None] - out_of_fold(regressors(), X, y)  # a row per sale, a column per method
+prepared_errors = y[:, None] - out_of_fold(regressors(), X, y, bands(y))
 scores = pd.DataFrame({"raw": rmse(raw_errors), "prepared": rmse(prepared_errors)})
 print(f"guessing the mean: {y.std():.2f}; the best on raw attributes: {scores['raw'].idxmin()}")
 
@@ -222,25 +228,40 @@ def draw_scores(scores, label, title):
 assert scores.max().max() < y.std() / 2
 assert scores["prepared"]["least squares"] < scores["raw"]["least squares"]
 assert scores["raw"]["delta rule"] < scores["raw"]["least squares"]
-assert (
-    scores["raw"]["local regression"]
-    < scores["raw"][["nearest neighbours", "kernel regression"]].min()
-)
+assert scores["raw"].idxmin() == "tree ensemble"
+assert set(scores["raw"].nlargest(2).index) == {"nearest neighbours", "kernel regression"}
 draw_scores(scores, "held-out RMSE of the log price", "Ten methods on the same four folds")
 
 # %% [markdown]
 # Every method more than halves the error of guessing the mean, and the ensemble of model trees
-# leads. Three things in the middle of the table are worth a look.
+# leads. Three things further down are worth a look.
 #
 # - **The delta rule beats least squares** on the raw attributes, although least squares is the
-#   exact answer to the problem that the delta rule only approaches. The exact answer gives a label
-#   seen twice whatever weight fits those two houses. The delta rule stops before such weights have
-#   grown.
-# - **Preparation helps least squares**, for the same reason: rare labels have been merged away.
-#   Methods that already guard against them have less to gain.
-# - **Averaging neighbours does poorly.** With this many attributes no two houses are close. Local
-#   regression does better, because it corrects for the differences that remain.
+#   exact answer to the problem that the delta rule only approaches. If only two houses have some
+#   label, the exact answer gives it whatever weight fits those two. The delta rule stops before
+#   such weights have grown.
+# - **Preparation helps least squares**, for the same reason: rare labels have been merged away. It
+#   also helps the methods that attend to every attribute alike, such as random features and nearest
+#   neighbours. Methods that already guard against such things have less to gain, and can lose by
+#   the distinctions that were thrown away.
+# - **Averaging neighbours does poorly**, with a kernel or without. With this many attributes no two
+#   houses are close. Local regression does better, because it corrects for the differences that
+#   remain.
 #
+# The first explanation can be tested. If rare labels are to blame, the delta rule's advantage
+# should come mostly from the few sales that have one.
+
+# %%
+has_rare_label = np.zeros(len(X), dtype=bool)
+for name in labels.index:
+    has_rare_label |= X.groupby(name, observed=True)[name].transform("size").to_numpy() <= 5
+advantage = raw_errors["least squares"] ** 2 - raw_errors["delta rule"] ** 2
+share = advantage[has_rare_label].sum() / advantage.sum()
+assert share > 0.5
+print(f"{has_rare_label.mean():.0%} of the sales have a label that occurs five times or fewer")
+print(f"they account for about {round(share, 1):.0%} of the advantage")
+
+# %% [markdown]
 # ### Is the lead real?
 #
 # An RMSE is an average, and a few huge errors can decide it. Guess before you move the slider: if
@@ -271,24 +292,32 @@ assert np.isclose(*level, rtol=0.04)
 explore(draw_forgiven, forgiven=([0, 1, 3, 10, 30, 100], 10))
 
 # %% [markdown]
-# Ten sales make up more than a third of the squared error of least squares, and without them the
-# delta rule draws level with CMAC. So small gaps in such a table may mean little. To judge one, compare two
-# methods *sale by sale*, and set the mean difference in squared error beside its standard error, as
-# in [chapter 14](14_subset_search.ipynb).
+# The order does change. Ten sales make up more than a third of the squared error of least squares,
+# and without them the delta rule draws level with CMAC. So small gaps between methods may mean
+# little. To judge one, compare two methods *sale by sale*, and set the mean difference in squared
+# error beside its standard error, as in [chapter 14](14_subset_search.ipynb). We have many pairs to
+# choose from, so we ask for three standard errors before we call a lead clear.
+
 
 # %%
-for rival in ("nearest neighbours", "model tree"):
-    gain = raw_errors[rival] ** 2 - raw_errors["tree ensemble"] ** 2
-    verdict = "clear" if gain.mean() > 3 * gain.sem() else "could be luck"
-    print(f"the ensemble's lead over {rival}: {verdict}")
+def is_clear(leader, rival):
+    gain = raw_errors[rival] ** 2 - raw_errors[leader] ** 2
+    return gain.mean() > 3 * gain.sem()  # sem is the standard error of the mean
+
+
+assert is_clear("tree ensemble", "nearest neighbours") and not is_clear("CMAC", "delta rule")
+
+# %% [markdown]
+# The ensemble's lead over the nearest neighbours is clear. CMAC's lead over the delta rule, plain
+# as it looked when we ranked the methods, could be luck.
 
 # %% [markdown]
 # ## A model that can be read
 #
 # The ensemble predicts well and explains nothing. For a model that a person can check, we ask the
-# wrapper for the four numeric attributes that serve a linear hypothesis best, and grow a shallow
-# model tree on those. Its target is the price itself, in thousands of dollars, so that the
-# coefficients are money.
+# wrapper of chapter 14 for the four numeric attributes that serve a linear hypothesis best, and
+# grow a shallow model tree on those. Its target is the price itself, in thousands of dollars, so
+# that the coefficients are money. With `trend_tests=False` every test is on a plain attribute.
 
 # %%
 price, numbers = known["Sale_Price"].rename("price") / 1000, X.select_dtypes("number")
@@ -302,22 +331,47 @@ tree.plot()
 plt.show()
 
 # %% [markdown]
-# Each leaf is a kind of house with a price list of its own. Here is what a further square foot of
-# living area is worth, in dollars, for each kind:
+# The four attributes are the living area and the basement's area, in square feet, and the years of
+# building and of the last remodelling. Each leaf is a kind of house with a price list of its own,
+# and `clip` holds the price between two bounds. Here is what a further square foot is worth in
+# each, in dollars:
+
 
 # %%
-for rule in tree.rules():
-    typical = few[tree.apply(few) == rule.node].median().to_frame().T
-    slope = tree.explain(typical).terms["coefficient"].get("Gr_Liv_Area", 0)
-    print(f"{1000 * slope:4.0f}  if", " and ".join(map(str, rule.merged)))
+def dollars_per_square_foot(tree):
+    leaves = tree.to_frame().set_index("rule")
+    return (1000 * leaves[["Gr_Liv_Area", "Total_Bsmt_SF"]]).round().astype(int)
+
+
+worth = dollars_per_square_foot(tree)
+assert worth["Gr_Liv_Area"].max() > 2 * worth["Gr_Liv_Area"].min()
+assert (worth["Total_Bsmt_SF"] < 0).sum() == 1
+worth
 
 # %% [markdown]
-# One straight line would have had to give them all the same figure. This is the kind of statement
-# that an estate agent could confirm or laugh at, and that is the use of a readable model.
+# Living space is worth twice as much in a new house as in an old one that nobody has modernised.
+# One linear formula would have had to give both the same figure. An estate agent would nod at that,
+# and then laugh at the negative number: in new houses with large basements, more basement *lowers*
+# the price? Remember the red point of the first figure. It has the largest basement of all. Let us
+# grow the tree again without that one sale.
+
+# %%
+from sklearn.base import clone
+
+ordinary = few["Total_Bsmt_SF"] < few["Total_Bsmt_SF"].max()
+assert few["Gr_Liv_Area"][~ordinary].tolist() == [X["Gr_Liv_Area"].max()]  # the red point alone
+tree = clone(tree).fit(few[ordinary], price[ordinary])
+assert (dollars_per_square_foot(tree) > 0).all(axis=None)
+dollars_per_square_foot(tree)
+
+# %% [markdown]
+# One sale in 2,197 had turned a coefficient round. No score told us so. We found it by reading,
+# and that is the use of a readable model. We keep the second tree.
 #
 # ## Open the locked box
 #
-# We have made our choices, so now, once, we look at the sales that we set aside.
+# We have made our choices, so now, once, we look at the sales that we set aside. The ensemble gets
+# the raw attributes, since preparing them made next to no difference to it.
 
 # %%
 final = al.ModelTreeEnsembleRegressor().fit(X, y)
@@ -327,14 +381,24 @@ guesses = {
     "small tree, 4 attributes": tree.predict(locked),
 }
 for name, guess in guesses.items():
-    print(f"{name}: half of the prices are within {np.median(np.abs(guess / truth - 1)):.0%}")
+    error, typical = rmse(np.log(truth / guess)), np.median(np.abs(guess / truth - 1))
+    print(f"{name}: RMSE {error:.2f}; half of the guesses are within {typical:.0%}")
+print(f"the folds had promised {scores['raw']['tree ensemble']:.2f} for the ensemble")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the locked sales
+for guess in guesses.values():
+    dearest = locked[(guess > 450) & (guess > 2 * truth)]
+    assert len(dearest) == 2 and (dearest["Gr_Liv_Area"] > 4000).all()
+    assert (dearest["Sale_Condition"] == "Partial").all()
+partial = X["Sale_Condition"] == "Partial"
+assert partial[odd].all() and np.mean(price[partial] > price.median()) > 0.5
 fig, axes = plt.subplots(1, 2, figsize=(8.5, 4), sharex=True, sharey=True)
 for ax, (name, guess), colour in zip(axes, guesses.items(), (BLUE, GREEN)):
     ax.loglog([30, 700], [30, 700], color=BLACK, lw=1)
     ax.loglog(guess, truth, "o", color=colour, ms=2.5, alpha=0.6)
+    huge = locked.index.isin(dearest.index)
+    ax.loglog(guess[huge], truth[huge], "o", color=RED)
     ax.set(xlabel="predicted (thousand dollars)", title=name)
     ax.set_xticks([50, 100, 200, 500], [50, 100, 200, 500])
     ax.set_yticks([20, 50, 100, 200, 500], [20, 50, 100, 200, 500])
@@ -344,9 +408,12 @@ fig.suptitle("What it costs to be readable", fontsize=11)
 plt.show()
 
 # %% [markdown]
-# The small tree gives up a good deal of accuracy, and stays in the right region. Both models are far
-# too hopeful about the points at the right edge: more huge houses that went cheap, for a reason
-# that four attributes cannot show and 73 did not teach.
+# The ensemble does about as well as the folds promised, so our contest had not flattered it. The
+# small tree's typical error is nearly twice the ensemble's: that is the price of four formulas that
+# fit on a postcard. Both models are far too hopeful about two sales, marked in red and almost on
+# top of each other. Like the red point that we began with, these are huge houses that went cheap,
+# and all three are recorded as *partial* sales. But most partial sales are dear, so there was only
+# that one example of the exception, and one is too few to learn from.
 #
 # ## Choosing a method
 #
@@ -360,7 +427,7 @@ plt.show()
 # | you know the formula | `ParametricRegressor` ([3](03_nonlinear_approximators.ipynb)) | it needs a fair start |
 # | examples stream in, or features are sparse | `DeltaRuleRegressor` ([2](02_linear_approximator.ipynb)) | correlated features slow it |
 # | features far outnumber examples, and few matter | `ExponentiatedGradientRegressor` ([3](03_nonlinear_approximators.ipynb)) | it loses if all of them matter |
-# | a curved target must be learnt on line, at a fixed cost per example | `CMACRegressor` ([6](06_cmac.ipynb)) | it sees only a few attributes together |
+# | a curved target must be learnt from a stream, at a fixed cost per example | `CMACRegressor` ([6](06_cmac.ipynb)) | it sees only a few attributes together |
 # | a linear learner needs curves, with no design effort | `RandomThresholdFeatures` ([5](05_expanded_representations.ipynb)) | useless attributes dilute it |
 # | attributes are few and the target is smooth | `LocalRegressor`, `KernelRegressor` ([8](08_kernel_and_local_regression.ipynb)) | the work comes with each query |
 # | all you have is a notion of similarity | `NeighborsRegressor` ([7](07_nearest_neighbours.ipynb)) | it is only as good as that notion |
@@ -369,9 +436,10 @@ plt.show()
 #
 # ## Your own table
 #
-# Put the path of a CSV file and the name of the column to predict in the next cell, and run from
-# there to the recap. The target may be a number or a class. Until you do, the cell stands in a file
-# of its own: the Palmer penguins, as in R's modeldata package.
+# Run the whole chapter once, so that its functions exist. Then put the path of a CSV file and the
+# name of the column to predict in the next cell, and run from there to the recap. The target may be
+# a number or a class. Until you change it, the cell uses the penguins that Kristen Gorman measured
+# at Palmer Station, Antarctica (`penguins`, from R's modeldata package).
 
 # %% tags=["own-settings"]
 import io
@@ -405,9 +473,13 @@ print(f"{len(usable)} rows; {len(table) - len(usable)} more have no target")
 al.relevance(own_X, own_classes).sort_values("log_p")[["cramers_v", "identifier"]].round(2).head(10)
 
 # %% [markdown]
-# Be suspicious of a V near 1: it usually means that the column is the answer under another name.
+# Be suspicious of a V near 1: it usually means that the column is the answer under another name. A
+# column marked as an `identifier`, such as a serial number, only names the rows, and is best
+# dropped.
+#
 # Now the contest. The scores are RMSEs for a number, and error rates for a class. If no attribute
-# is significant by itself there is nothing to prepare, and both scores are for the raw table.
+# is clearly significant by itself there is nothing to prepare, and both scores are for the raw
+# table.
 
 # %% tags=["own-table"]
 classifiers = {
@@ -416,13 +488,14 @@ classifiers = {
     "constructive induction": al.ConstructiveClassifier(),
 }
 models = regressors() if is_number else classifiers
+# A strict level, so that something is still significant in each fold's smaller training part.
 can_prepare = al.RelevanceSelector(alpha=1e-4).fit(own_X, own_classes).get_support().any()
 
 
 # %% tags=["own-table"]
 def own_score(classes):
     found = out_of_fold(models, own_X, own_y, classes)
-    return rmse(found.rsub(own_y, axis=0)) if is_number else found.ne(own_y, axis=0).mean()
+    return rmse(found.sub(own_y, axis=0)) if is_number else found.ne(own_y, axis=0).mean()
 
 
 raw = own_score(None)
@@ -430,7 +503,12 @@ own_scores = pd.DataFrame({"raw": raw, "prepared": own_score(own_classes) if can
 draw_scores(own_scores, "held-out RMSE" if is_number else "held-out error rate", "Your table")
 
 # %% [markdown]
-# And last, a model to read. Its text is Python that computes exactly what `predict` does.
+# Look at the axis before you crown a winner. On the penguins the whole field lies within about 5%,
+# and least squares would do.
+#
+# And last, a model to read. Its text is Python that computes what `predict` does, with the
+# coefficients rounded for reading. A tree of a single leaf is an answer too: no split was worth
+# keeping.
 
 # %% tags=["own-table"]
 readable = al.ModelTreeRegressor(max_depth=2) if is_number else al.TreeClassifier(max_depth=3)
@@ -444,7 +522,8 @@ print(readable.fit(own_X, usable[TARGET]).to_text())
 # - Screening and merging shrink a table, find its faults, and help the learners that have no
 #   defence of their own. They are part of learning, so they belong inside the folds.
 # - Compare methods on the same folds, example by example, and see whether a few examples decide.
-# - The most accurate model and the most useful one to read are seldom the same. Keep both.
+# - The most accurate model and the most useful one to read are seldom the same. Keep both, and do
+#   read the second: it shows faults that no score will.
 #
 # ## Exercises
 #
