@@ -91,10 +91,12 @@
 #
 # | Letter | Meanings, by chapter |
 # |---|---|
-# | $k$ | the number of neighbours (7), a kernel's width (8), the dimension of a k-d tree (9) |
+# | $k$ | the number of neighbours (7), a kernel's width (8), the dimension of a k-d tree (9), the weight of a parent in smoothing (11) |
 # | $L$ | the number of tilings (6), of leaves (14), and the learning algorithm (15) |
-# | $m$ | the intervals on an axis (6), the constant of (13.38), the smaller number of values in (9.5) |
-# | $p$ | the power in (13.39), and a p-value (12) |
+# | $m$ | the intervals on an axis (6), the constant of (13.38), the number of models (10), of examples in a node (11), the smaller number of values in (9.5) |
+# | $p$ | the power in (13.39), a share of the examples (10), a prediction (11), and a p-value (12) |
+# | $S$ | a sum of squared residuals (11), and the secondary set (14) |
+# | $v$ | a value of an attribute (7), a local model's coefficients (8), and a number of weights (11) |
 # | $\alpha$ | a weight in the distance (7), and a significance level (12) |
 # | $\lambda$ | an eigenvalue (2), and a ridge penalty (from 4) |
 # | $w$ | the weight of a feature (1 to 6), and of an example (8) |
