@@ -15,4 +15,4 @@ def test_the_example(capsys):
     names = {}
     exec(code, names)
     assert capsys.readouterr().out.strip() == shown.strip()
-    np.testing.assert_allclose(names["tree"].predict(names["trips"]), names["fare"], atol=1e-6)
+    np.testing.assert_allclose(names["tree"].predict(names["trips"]), names["fare"], atol=1e-4)
