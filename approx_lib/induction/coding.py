@@ -156,8 +156,16 @@ def _whole_range(cells: Floats) -> tuple[int, int]:
 def _tally_whole(cells: Floats, low: int, weights: Any, codes: Ints, totals: Floats) -> None:
     for i in range(len(cells)):
         codes[i] = np.int32(cells[i] - low if cells[i] == cells[i] else len(totals) - 1.0)
+    if weights is not None:
+        for i in range(len(cells)):
+            totals[codes[i]] += weights[i]
+        return
+    # Integers add far sooner than floats, which matters when one value follows itself.
+    counts = np.zeros(len(totals), np.int64)
     for i in range(len(cells)):
-        totals[codes[i]] += 1.0 if weights is None else weights[i]
+        counts[codes[i]] += 1
+    for code in range(len(totals)):
+        totals[code] = counts[code]
 
 
 @kernel
