@@ -25,6 +25,7 @@
 # neural networks.
 #
 # **You need:** NumPy arrays, derivatives and the chain rule.
+#
 # **You will derive:** equations (13.1) to (13.9).
 
 # %%

@@ -23,6 +23,7 @@
 #
 # **You need:** the generalised delta rule of [chapter 1](01_gradient_descent.ipynb), and the dot
 # product. Eigenvalues appear once, and are explained.
+#
 # **You will derive:** equations (13.10) to (13.19), and the largest step that is safe.
 
 # %%

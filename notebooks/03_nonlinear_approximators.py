@@ -28,6 +28,7 @@
 #
 # **You need:** chapters [1](01_gradient_descent.ipynb) and [2](02_linear_approximator.ipynb), and
 # the derivatives of $e^x$ and of a quotient.
+#
 # **You will derive:** equations (13.20) to (13.24).
 
 # %%

@@ -28,6 +28,7 @@
 #
 # **You need:** [chapter 2](02_linear_approximator.ipynb), and the product, transpose and inverse of
 # matrices.
+#
 # **You will derive:** equations (13.25) to (13.28).
 
 # %%

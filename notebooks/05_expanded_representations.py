@@ -25,6 +25,7 @@
 #
 # **You need:** the linear hypothesis of [chapter 2](02_linear_approximator.ipynb), and least
 # squares from [chapter 4](04_least_squares.ipynb).
+#
 # **You will derive:** equations (13.29) to (13.31), and a version of (13.30) that works.
 
 # %%

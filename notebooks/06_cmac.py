@@ -26,6 +26,7 @@
 #
 # **You need:** expanded representations, from [chapter 5](05_expanded_representations.ipynb), and
 # the delta rule with its safe step, from [chapter 2](02_linear_approximator.ipynb).
+#
 # **You will derive:** equations (13.32) and (13.46).
 
 # %%

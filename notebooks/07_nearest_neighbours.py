@@ -27,6 +27,7 @@
 # algorithm.
 #
 # **You need:** Pythagoras, means and variances. Chapters 2 and 4 come up only for comparison.
+#
 # **You will derive:** equations (13.33) to (13.35) and (13.43) to (13.45), and a way to let the
 # data choose how many neighbours to ask.
 

@@ -23,6 +23,7 @@
 #
 # **You need:** [chapter 7](07_nearest_neighbours.ipynb), and the normal equations of [chapter
 # 4](04_least_squares.ipynb).
+#
 # **You will derive:** equations (13.36) to (13.39), and local regression, which the lecture
 # describes only in words.
 

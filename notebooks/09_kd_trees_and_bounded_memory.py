@@ -26,6 +26,7 @@
 # ship? Notice, as you answer, how few of the thousand you look at.
 #
 # **You need:** [chapter 7](07_nearest_neighbours.ipynb), and functions that call themselves.
+#
 # **You will derive:** no numbered equation, but two algorithms that the lecture only sketches:
 # exact search in a k-d tree, and eviction from a full memory.
 

@@ -24,6 +24,7 @@
 #
 # **You need:** least squares from [chapter 4](04_least_squares.ipynb), the standard deviation, and
 # a function that calls itself.
+#
 # **You will derive:** equations (13.40) to (13.42), and the algorithm that finds the stages.
 
 # %%

@@ -23,6 +23,7 @@
 #
 # **You need:** the grower of [chapter 10](10_growing_model_trees.ipynb), and least squares from
 # [chapter 4](04_least_squares.ipynb).
+#
 # **You will derive:** two ways to prune, two ways to smooth, a better score for tests, and
 # boosting. Together they are the library's `ModelTreeRegressor` and its ensemble.
 

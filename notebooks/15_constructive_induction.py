@@ -27,6 +27,7 @@
 # **You need:** decision trees ([chapter 11](11_pruning_and_ensembles.ipynb)), projection
 # ([chapter 12](12_attributes_and_bias.ipynb)), and the ways of judging a hypothesis from
 # chapter 14.
+#
 # **You will build:** a learner that reads its own tree, and the KIH algorithm that repeats this.
 
 # %%

@@ -16,8 +16,8 @@
 # %% [markdown]
 # # A. Index of equations and algorithms
 #
-# Each equation is derived, coded and checked in the section named. The last column is the place in
-# `approx_lib` that implements it, and whose docstring names it. In a notebook,
+# Each link leads to an equation's derivation; its code and its check follow there. The last column
+# is the place in `approx_lib` that implements it, and whose docstring names it. In a notebook,
 # `approx_lib.KernelRegressor??` shows the source.
 
 # %% [markdown]
