@@ -13,6 +13,7 @@ from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.estimator import atomic
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats
+from approx_lib.core.seeds import draw_seed
 from approx_lib.core.table import Schema, learn_table
 from approx_lib.induction.columns import ColumnEditor
 from approx_lib.induction.evaluation import Folds, make_folds
@@ -22,7 +23,7 @@ from approx_lib.induction.known import compute_known
 from approx_lib.induction.operators import Operator, by_name
 from approx_lib.induction.patterns import removals
 from approx_lib.induction.verification import Attributes, Verifier, folds_of, project
-from approx_lib.trees.base import as_counts, draw_seed, subset
+from approx_lib.trees.base import UNLIMITED, as_counts, subset
 from approx_lib.trees.learner import standardise
 
 
@@ -52,7 +53,7 @@ class Constructor(ColumnEditor):
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for attributes, and learn from all the examples with the best set found."""
-        operators, seed = self._checked_operators(), draw_seed(self.random_state)
+        operators, seed = self._checked_operators(), draw_seed(self.random_state, UNLIMITED)
         examples = as_counts(self._with_known(X, self._read_examples(X, y, sample_weight)))
         columns = tuple(
             Column(j, attribute, len(attribute.labels) or _count_values(examples.values[:, j]))

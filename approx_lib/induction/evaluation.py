@@ -11,6 +11,7 @@ from sklearn.model_selection import check_cv
 
 from approx_lib.core.checks import check_number
 from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.seeds import draw_seed
 
 Folds = list[tuple[Ints, Ints]]
 
@@ -60,7 +61,7 @@ def make_folds(
     if count < 2:
         raise ValueError("1 sample (or group) cannot be both learnt from and held out. Give more.")
     if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31)
+        random_state = draw_seed(random_state)
     order = np.random.default_rng(random_state).permutation(count)
     if stratify and groups is None:
         # Classes are dealt in order of appearance, so that their spelling decides nothing.

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_regressor
-from sklearn.utils import check_random_state
 
 from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.estimator import atomic
 from approx_lib.core.examples import Examples
 from approx_lib.core.scaling import summarise
+from approx_lib.core.seeds import draw_seed
 from approx_lib.induction.coding import uneven
 from approx_lib.induction.columns import Selector
 from approx_lib.induction.directions import DeterminingSearch, SubsetSearch
@@ -172,7 +172,7 @@ class SubsetSelector(Selector):
     def _judge_of_learner(self, X: Any, examples: Examples, groups: Any) -> Judge:
         regression, weights = examples.classes is None, uneven(examples.weights)
         y = examples.targets if regression else examples.classes[examples.targets]
-        seed = int(check_random_state(self.random_state).randint(2**31))
+        seed = draw_seed(self.random_state)
         learner = clone(self.estimator)
         unset = [name for name, value in learner.get_params().items() if value is None]
         learner.set_params(**{name: seed for name in unset if name.endswith("random_state")})

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.estimator import TableEstimator, atomic
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats, Ints
 from approx_lib.core.scaling import Summary, summarise
+from approx_lib.core.seeds import draw_seed
 from approx_lib.core.table import Schema
 from approx_lib.memory.finder import entry_owners, neighbourhoods
 from approx_lib.memory.found import Found
@@ -83,7 +83,7 @@ class MemoryEstimator(TableEstimator):
         if reset:
             rng = None
             if self.eviction == "random":
-                rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+                rng = np.random.default_rng(draw_seed(self.random_state))
             self._store = Store(self.n_features_in_, self.capacity, self.eviction, rng)
             self._learnt_at = 0
         elif (self.capacity, self.eviction) != (self._store.capacity, self._store.eviction):

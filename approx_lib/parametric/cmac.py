@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_random_state
 
 from approx_lib.core.estimator import atomic
 from approx_lib.core.examples import Examples
 from approx_lib.core.features import Features
 from approx_lib.core.jit import Floats, Ints, frozen
+from approx_lib.core.seeds import draw_seed
 from approx_lib.core.work import progress
 from approx_lib.parametric.descent import Lesson
 from approx_lib.parametric.grouping import groups_by_evidence
@@ -195,7 +195,7 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
         examples = repeated(examples)
         examples = examples._replace(weights=examples.weights / examples.weights.mean())
         groups, positions = self._start(examples)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = np.random.default_rng(draw_seed(self.random_state))
         order, held = hold_out(positions, examples.targets - self.intercept_, rng)
         if self.shuffle:  # once and for all, so that each cycle reads memory in order
             positions, held = positions.take(order, axis=0), held[order]

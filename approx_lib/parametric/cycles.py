@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
 
 from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.seeds import draw_seed
 from approx_lib.core.work import progress
 
 Cycle = Callable[[Floats, float, Ints], float]
@@ -122,11 +122,7 @@ class CycleSettings:
                     stacklevel=4,
                 )
         # A batch cycle measures the weights it starts from, so the last move is still unchecked.
-        if (
-            adaptive
-            and self.mode == "batch"
-            and not cycle(weights.copy(), 0.0, order) <= errors[-1]
-        ):
+        if adaptive and batch and not cycle(weights.copy(), 0.0, order) <= errors[-1]:
             weights = checked
         return Descent(weights, np.array(errors), np.array(steps))
 
@@ -149,9 +145,7 @@ class CycleSettings:
 
 def _shuffler(random_state: Any) -> np.random.Generator:
     is_seed = isinstance(random_state, int)
-    return np.random.default_rng(
-        random_state if is_seed else check_random_state(random_state).randint(2**31)
-    )
+    return np.random.default_rng(random_state if is_seed else draw_seed(random_state))
 
 
 def _opposed(move: Floats, last_move: Floats) -> bool:

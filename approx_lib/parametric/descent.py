@@ -71,11 +71,12 @@ class DeltaLearner(CycleSettings):
             self.n_iter_ = self.n_seen_ = 0
         self.n_seen_ += count
         step, ceiling = self._first_step(lesson, weights)
-        gains = [0.0]
+        largest_gain = 0.0
 
         def cycle(current: Floats, step: float, order: Ints) -> float:
+            nonlocal largest_gain
             totals = self._cycle(lesson, current, step, order)
-            gains[0] = max(gains[0], totals.gain)
+            largest_gain = max(largest_gain, totals.gain)
             return totals.error
 
         if once:
@@ -85,7 +86,7 @@ class DeltaLearner(CycleSettings):
             learnt, errors, steps = self._descend(cycle, weights, count, step, ceiling)
         self.n_iter_ += len(errors)
         self._curve, self._unit, self.steps_ = errors, lesson.unit, steps
-        if gains[0] > 2 and self.step_size != "auto":
+        if largest_gain > 2 and self.step_size != "auto":
             self._check_stable(lesson, weights, learnt, errors)
         return learnt
 

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
-from sklearn.utils import check_random_state
 
 from approx_lib.core.checks import check_choice, check_memory, check_number
 from approx_lib.core.estimator import TableEstimator, atomic
 from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.seeds import draw_seed
 from approx_lib.core.work import blocks
 from approx_lib.parametric.axes import SPACINGS, lay_axes
 from approx_lib.parametric.tiling import mix
@@ -87,7 +87,7 @@ class RandomThresholdFeatures(TransformerMixin, TableEstimator):
         check_memory(40 * shape[0] * shape[1], "The coefficients", "Lower n_components.")
         self._axes = lay_axes(self.schema_, values, self.spacing, self.ranges)
         self._had_gaps = np.isnan(values).any(axis=0)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        rng = np.random.default_rng(draw_seed(self.random_state))
         r = rng.normal(size=shape)
         r = np.sign(r) if self.coefficients == "signs" else r
         if self.max_inputs is not None:

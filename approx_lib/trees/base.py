@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from approx_lib.core.attribute import Attribute
 from approx_lib.core.checks import check_choice, check_number
 from approx_lib.core.estimator import TableEstimator, atomic
 from approx_lib.core.examples import Examples, read_examples
 from approx_lib.core.jit import Floats, Ints, frozen
+from approx_lib.core.seeds import draw_seed
 from approx_lib.trees.figure import draw
 from approx_lib.trees.nodes import LEAF, Tree
 from approx_lib.trees.prune import prune
@@ -44,11 +44,6 @@ def least_leaf(min_samples_leaf: float | str, examples: Examples, usual: int = 1
     automatic = round(min(max(np.sqrt(count) / 3, usual), 20, max(count / 10, 3)))
     least = float(automatic if min_samples_leaf == "auto" else min_samples_leaf)
     return least if least > 1 else float(examples.weights.min())  # One row, however light.
-
-
-def draw_seed(random_state: Any) -> int:
-    """A seed from any kind of ``random_state``."""
-    return int(check_random_state(random_state).randint(UNLIMITED))
 
 
 def as_shares(amounts: np.ndarray) -> Floats:
@@ -84,7 +79,7 @@ class SingleTree(TableEstimator):
         self._has_missing = np.isnan(examples.values).any(axis=0)
         examples = as_counts(examples)
         if self.pruning == "holdout":
-            aside = deal(examples, 3, draw_seed(self.random_state)) == 0
+            aside = deal(examples, 3, draw_seed(self.random_state, UNLIMITED)) == 0
             if 0 < aside.sum() < len(aside):
                 self._grow(subset(examples, ~aside))
                 self._prune_on(subset(examples, aside))

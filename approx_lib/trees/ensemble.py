@@ -10,8 +10,9 @@ from approx_lib.core.checks import check_number
 from approx_lib.core.estimator import TableEstimator, atomic
 from approx_lib.core.examples import Examples
 from approx_lib.core.jit import Floats
+from approx_lib.core.seeds import draw_seed
 from approx_lib.core.work import map_threads, progress
-from approx_lib.trees.base import as_counts, as_shares, draw_seed, least_leaf
+from approx_lib.trees.base import UNLIMITED, as_counts, as_shares, least_leaf
 from approx_lib.trees.chain import BINS, Chain
 from approx_lib.trees.criteria import LINES
 from approx_lib.trees.learner import standardise
@@ -155,7 +156,7 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         return Settings(LINES, leaf, depth, BINS, column_share=share)
 
     def _start_chains(self, examples: Examples, settings: Settings) -> list[Chain]:
-        seed = draw_seed(self.random_state)
+        seed = draw_seed(self.random_state, UNLIMITED)
         large = len(examples.values) >= MANY_ROWS and examples.values.size >= MANY_CELLS
         folds = deal(examples, 2 if large else FOLDS, seed)
         present = np.flatnonzero(np.bincount(folds)).tolist()
