@@ -159,7 +159,8 @@ plt.show()
 #
 # Here is every approximator in the book that needs no formula from us. All have their default
 # settings, except that the random features follow the advice of
-# [chapter 5](05_expanded_representations.ipynb): many of them, and a penalty.
+# [chapter 5](05_expanded_representations.ipynb): many of them, and a penalty. We tried two
+# penalties on the folds below and kept the better, so that one score is a little flattered.
 
 
 # %%
