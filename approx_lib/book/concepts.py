@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.checks import check_choice, check_number
+from approx_lib.core.estimator import check_choice, check_number
 
 Problem = tuple[pd.DataFrame, pd.Series]
 

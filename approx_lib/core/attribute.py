@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from approx_lib.core.accidents import check_text, point_out_lookalikes
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 
 UNSEEN = -1.0
 """The code of a nominal label that training did not see. A missing cell is NaN in any column."""

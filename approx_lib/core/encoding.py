@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.features import Features
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.scaling import add_rows, pool
 from approx_lib.core.table import Schema
 

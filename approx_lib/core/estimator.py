@@ -1,19 +1,24 @@
 """The base of every estimator: tables go in as they are, and a failed call changes nothing."""
 
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Collection
 from functools import wraps
+from numbers import Integral, Real
 from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
 
 from approx_lib.core.examples import Examples, Target, read_examples, read_sparse
 from approx_lib.core.table import Order, Schema
+from approx_lib.core.version import VersionedPickle
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+DEFAULT_MEMORY_LIMIT_GB = 4.0
 
 
 def atomic(method: Method) -> Method:
@@ -34,22 +39,31 @@ def atomic(method: Method) -> Method:
     return cast(Method, guarded)
 
 
-class TableEstimator(BaseEstimator):
-    """Reads ``X``, ``y`` and ``sample_weight`` for its subclasses, and remembers the schema."""
+class TableEstimator(VersionedPickle, BaseEstimator):
+    """Reads the arguments of ``fit`` for its subclasses, and remembers the schema."""
 
     _target: ClassVar[Target] = "numbers"
     _order: ClassVar[Order] = "C"
     _accepts_sparse: ClassVar[bool] = False
     schema_: Schema
+    _weight_unit: float
 
     def _read_examples(
-        self, X: Any, y: Any = None, sample_weight: Any = None, *, reset: bool = True
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        counts: Any = None,
+        *,
+        reset: bool = True,
     ) -> Examples:
         """Read training data; with ``reset=False``, a further chunk that may bring new labels."""
         examples = read_examples(
             X,
             y,
             sample_weight,
+            counts,
+            weight_unit=None if reset else self._weight_unit,
             target=self._target,
             schema=None if reset else self.schema_,
             owner=type(self).__name__,
@@ -58,6 +72,7 @@ class TableEstimator(BaseEstimator):
         )
         self.schema_ = examples.schema
         if reset:
+            self._weight_unit = examples.weight_unit
             keys = examples.schema.keys
             self.n_features_in_ = len(examples.schema.attributes)
             self.__dict__.pop("feature_names_in_", None)
@@ -72,14 +87,18 @@ class TableEstimator(BaseEstimator):
             return read_sparse(X, self.schema_, type(self).__name__)
         return self.schema_.read(X, type(self).__name__, self._order, scan=scan)
 
-    def _plain_example(self, X: Any, y: Any, sample_weight: Any) -> float | None:
+    def _plain_example(
+        self, X: Any, y: Any, sample_weight: Any, counts: Any = None
+    ) -> float | None:
         """The target, if a fitted model is given one row of finite floats: no need to read it."""
         if (
             type(X) is np.ndarray
             and sample_weight is None
+            and counts is None
             and X.shape == (1, self.__dict__.get("n_features_in_"))
             and X.dtype == np.float64
             and self.schema_.is_numeric
+            and self._weight_unit == 1
         ):
             y = y.tolist() if type(y) is np.ndarray else y
             if type(y) is list and len(y) == 1 and isinstance(y[0], float | int):
@@ -111,3 +130,53 @@ class TableEstimator(BaseEstimator):
         tags.input_tags.sparse = self._accepts_sparse
         tags.target_tags.required = self._target is not None
         return tags
+
+
+def check_choice(name: str, value: Any, options: Collection[Any]) -> None:
+    """Refuse a parameter that is not one of ``options``."""
+    if not (value is None or isinstance(value, str | int)) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
+
+
+def check_number(
+    name: str,
+    value: Any,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    integer: bool = False,
+    above: bool = False,
+    also: Collection[str | None] = (),
+) -> None:
+    """Refuse a parameter outside [low, high] (``above`` excludes ``low``) and not in ``also``."""
+    number: Any = value
+    if value is None or isinstance(value, str):
+        if value in also:
+            return
+    elif isinstance(value, (int, Integral) if integer else (float, int, Real)):
+        in_range = low < number <= high or (number == low and not above)
+        if in_range and math.isfinite(number):
+            return
+    wanted = "a whole number" if integer else "a finite number"
+    if low > -math.inf:
+        wanted += f" above {low:g}" if above else f" of at least {low:g}"
+    if high < math.inf:
+        wanted += f", at most {high:g}"
+    others = "".join(f", or {option!r}" for option in also)
+    raise ValueError(f"{name} must be {wanted}{others}; got {value!r}.")
+
+
+def check_memory(n_bytes: float, what: str, cure: str) -> None:
+    """Refuse, before allocating it, a structure larger than ``APPROX_MEMORY_LIMIT_GB``."""
+    limit = float(os.environ.get("APPROX_MEMORY_LIMIT_GB", DEFAULT_MEMORY_LIMIT_GB))
+    if n_bytes > limit * 1e9:
+        size = min(n_bytes, 1e300) / 1e9
+        raise ValueError(
+            f"{what} would take {size:.3g} GB, over the limit of {limit:g} GB. {cure} "
+            "The environment variable APPROX_MEMORY_LIMIT_GB sets the limit."
+        )
+
+
+def draw_seed(random_state: Any, below: int = 2**31) -> int:
+    """A seed from an integer, a ``RandomState`` or None."""
+    return int(check_random_state(random_state).randint(below))

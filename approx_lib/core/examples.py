@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from approx_lib.core.accidents import check_text, check_totals, point_out_lookalikes
 from approx_lib.core.attribute import learn_attribute
-from approx_lib.core.jit import Floats, frozen
+from approx_lib.core.compile import Floats, frozen
 from approx_lib.core.table import Order, Schema, as_table, learn_table, numeric_schema, row_name
 
 Target = Literal["numbers", "labels"] | None
@@ -25,17 +25,23 @@ class Examples(NamedTuple):
     targets: Any
     """Floats, or positions in ``classes``; None without a target."""
     weights: Floats
-    """A weight of 2 means the row twice. Ones by default."""
+    """``counts`` times ``sample_weight``, scaled to sum to the effective number of examples."""
     classes: Any = None
     kept: Any = None
     """Which rows of the input these are, as a mask; None if all."""
+    counts: Any = None
+    """How often each row occurred. The reader gives ones by default."""
+    weight_unit: float = 1.0
+    """The ``sample_weight`` that counts as one example."""
 
 
 def read_examples(
     X: Any,
     y: Any = None,
     sample_weight: Any = None,
+    counts: Any = None,
     *,
+    weight_unit: float | None = None,
     target: Target = "numbers",
     schema: Schema | None = None,
     owner: str = "this function",
@@ -55,21 +61,40 @@ def read_examples(
         return wider, wider.read(rows, owner, order)
 
     found, values = read(table)
-    count = values.shape[0]
-    weights = _read_weights(sample_weight, count)
-    cells = None if target is None else _read_target(y, count, target, owner)
-    kept = _rows_that_count(table, values, cells, None if sample_weight is None else weights)
+    n_rows = values.shape[0]
+    given = {"sample_weight": sample_weight, "counts": counts}
+    factors = {name: _read_factor(name, f, n_rows) for name, f in given.items() if f is not None}
+    cells = None if target is None else _read_target(y, n_rows, target, owner)
+    kept = _rows_that_count(table, values, cells, factors)
     if kept is not None:
         # Read again, so that a label seen only in a dropped row stays unseen.
         found, values = read(table[kept])
-        weights, cells = frozen(weights[kept]), None if cells is None else cells[kept]
+        factors = {name: factor[kept] for name, factor in factors.items()}
+        cells = None if cells is None else cells[kept]
     if cells is not None and target == "numbers" and isinstance(table, pd.DataFrame):
         numbers = (c for a, c in zip(found.attributes, values.T) if a.kind == "continuous")
         check_totals(numbers, cells)
-    if target == "labels":
-        classes, positions = _read_classes(cells)
-        return Examples(found, values, frozen(positions, np.int64), weights, classes, kept)
-    return Examples(found, values, None if cells is None else frozen(cells), weights, None, kept)
+    classes, targets = _read_classes(cells) if target == "labels" else (None, cells)
+    if targets is not None:
+        targets = frozen(targets, np.int64 if target == "labels" else np.float64)
+    counts = frozen(factors["counts"] if "counts" in factors else np.ones(values.shape[0]))
+    relative = factors.get("sample_weight", 1.0)
+    unit = weight_unit or (unit_of_weight(relative, counts) if "sample_weight" in factors else 1.0)
+    weights = frozen(relative / unit * counts) if factors or unit != 1 else counts
+    return Examples(found, values, targets, weights, classes, kept, counts, unit)
+
+
+def unit_of_weight(weights: Floats, counts: Floats) -> float:
+    """The weight that is worth one example as evidence: Σw² / Σw.
+
+    A weighted mean has the variance of a plain mean of (Σw)² / Σw² examples, which is Kish's
+    effective sample size. Weights in this unit sum to that, never to more than the rows.
+
+    >>> unit_of_weight(np.array([2.0, 2.0]), np.ones(2))
+    2.0
+    """
+    ratios = weights / weights.max()  # so that no square overflows
+    return float(weights.max() * np.average(ratios, weights=counts * ratios))
 
 
 def read_sparse(X: Any, schema: Schema | None, owner: str) -> Any:
@@ -94,15 +119,13 @@ def read_sparse(X: Any, schema: Schema | None, owner: str) -> Any:
     return matrix
 
 
-def _read_weights(sample_weight: Any, count: int) -> Floats:
-    if sample_weight is None:
-        return frozen(np.ones(count))
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    if weights.ndim == 0:
-        weights = np.full(count, weights)
-    if weights.shape != (count,):
-        raise ValueError(f"sample_weight has shape {weights.shape}; give one weight per row.")
-    return frozen(weights)
+def _read_factor(name: str, given: Any, n_rows: int) -> Floats:
+    factor = np.asarray(given, dtype=np.float64)
+    if factor.ndim == 0:
+        factor = np.full(n_rows, factor)
+    if factor.shape != (n_rows,):
+        raise ValueError(f"{name} has shape {factor.shape}; give one number for each row.")
+    return factor
 
 
 def _read_target(y: Any, count: int, target: Target, owner: str) -> Any:
@@ -139,7 +162,7 @@ def _read_target(y: Any, count: int, target: Target, owner: str) -> Any:
     return values
 
 
-def _rows_that_count(table: Any, values: Any, cells: Any, weights: Floats | None) -> Any:
+def _rows_that_count(table: Any, values: Any, cells: Any, factors: dict[str, Floats]) -> Any:
     """A mask without the wholly empty rows and those of weight zero; None if there are none."""
     if cells is None:
         bad = np.isnan(values[:, 0])
@@ -147,7 +170,7 @@ def _rows_that_count(table: Any, values: Any, cells: Any, weights: Floats | None
         bad = ~np.isfinite(cells)
     else:
         bad = np.asarray(pd.isna(cells))
-    if weights is None and not np.count_nonzero(bad):
+    if not factors and not np.count_nonzero(bad):
         return None
     kept = np.ones(len(bad), dtype=bool)
     if not sparse.issparse(values):
@@ -155,12 +178,15 @@ def _rows_that_count(table: Any, values: Any, cells: Any, weights: Floats | None
     if cells is not None:
         kept |= np.asarray(pd.notna(cells))
         _refuse(table, bad & kept, "The target is missing (NaN) or infinite", "Drop or fill")
-    if weights is not None:
-        usable = np.isfinite(weights) & (weights >= 0)
-        _refuse(table, ~usable & kept, "sample_weight is negative, NaN or infinite", "Correct")
-        kept &= weights > 0
+    for name, factor in factors.items():
+        usable = np.isfinite(factor) & (factor >= 0)
+        _refuse(table, ~usable & kept, f"{name} is negative, NaN or infinite", "Correct")
+        kept &= factor > 0
+    if "counts" in factors:
+        broken = kept & (factors["counts"] != np.floor(factors["counts"]))
+        _refuse(table, broken, "counts is not whole", "Pass it as sample_weight, or correct")
     if not kept.any():
-        raise ValueError("No example is left: every row is empty or has a sample weight of zero.")
+        raise ValueError("No example is left: every row is empty or has a weight or count of zero.")
     return None if kept.all() else kept
 
 

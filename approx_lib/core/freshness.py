@@ -26,7 +26,7 @@ def keep_on_disk(compiled: Any) -> None:
 @cache
 def _fingerprint(module: str) -> str:
     """A digest of the foreign kernels, constants and named tuples that a module can see."""
-    digest = hashlib.sha256(_source("approx_lib.core.jit"))
+    digest = hashlib.sha256(_source("approx_lib.core.compile"))
     for name, value in vars(sys.modules[module]).items():
         if hasattr(value, "py_func") and value.__module__ != module:
             digest.update(_source(value.__module__) + _fingerprint(value.__module__).encode())

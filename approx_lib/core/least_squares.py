@@ -9,11 +9,11 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import lsmr
 
-from approx_lib.core.checks import check_memory
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.encoding import Encoding, predict
+from approx_lib.core.estimator import check_memory
 from approx_lib.core.examples import Examples
 from approx_lib.core.features import Features, add_multiple, gram_matrix
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.normal_equations import factorize
 from approx_lib.core.work import blocks
 

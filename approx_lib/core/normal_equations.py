@@ -6,7 +6,7 @@ the condition number: centre and scale the columns first, and add a ridge or che
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, kernel
+from approx_lib.core.compile import Floats, kernel
 
 
 @kernel(sums=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, frozen, kernel
+from approx_lib.core.compile import Floats, frozen, kernel
 
 BLOCK_ROWS = 256
 

@@ -10,13 +10,28 @@ from scipy import sparse
 
 from approx_lib.core.accidents import check_header
 from approx_lib.core.attribute import Attribute, learn_attribute
-from approx_lib.core.jit import Floats, frozen
+from approx_lib.core.compile import Floats, frozen, subroutine
 from approx_lib.core.work import blocks
 
 Order = Literal["C", "F"]
 FEW_ROWS = 16
 # Copying between layouts a block of rows at a time keeps the strided writes in the cache.
 BLOCK_ROWS = 4096
+# Arithmetic rounds at 10⁻¹⁶, and a subtraction of near neighbours can magnify that a thousandfold.
+ROUNDING = 1e-12
+
+
+@subroutine
+def varies(low: float, high: float, rounding: float = ROUNDING) -> bool:
+    """Whether two numbers differ by more than rounding error. Whole numbers are taken as exact.
+
+    >>> varies(0.3, 0.1 + 0.2), varies(1e15, 1e15 + 1)
+    (False, True)
+    """
+    size = max(abs(low), abs(high))
+    if high - low > rounding * size:
+        return True
+    return bool(high > low and size < 2.0**53 and low % 1 == 0 and high % 1 == 0)
 
 
 @dataclass(frozen=True)

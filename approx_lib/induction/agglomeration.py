@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 
 LARGEST_BLOCK = {False: 1_000, True: 32_768}
 """The most rows, unordered and ordered, that are all compared before any two are merged."""

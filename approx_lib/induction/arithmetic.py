@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.induction.evidence import Attributes, Situation
 from approx_lib.induction.expressions import Column, Expression, Formula, Rows
 from approx_lib.trees.rules import spell

@@ -6,7 +6,7 @@ import numpy as np
 from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
-from approx_lib.core.jit import Ints, frozen, kernel
+from approx_lib.core.compile import Ints, frozen, kernel
 
 Bits = NDArray[np.uint64]
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
 from approx_lib.induction.description import subset_bits
 
 OPERATOR_BITS = 3.0

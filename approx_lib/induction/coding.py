@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from approx_lib.core.attribute import Attribute
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
 
 DEFAULT_BINS = 10
 FEW_VALUES = 10

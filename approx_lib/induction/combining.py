@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.induction.codes import order_bits, shape_bits
 from approx_lib.induction.evidence import Pool
 from approx_lib.induction.expressions import Expression, Selector

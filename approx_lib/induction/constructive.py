@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.induction.constructor import Constructor
 from approx_lib.induction.evaluation import paired_standard_error
 from approx_lib.induction.operators import ANY_TARGET, FOR_CLASSES

@@ -9,11 +9,9 @@ import pandas as pd
 from sklearn.base import clone
 
 from approx_lib.core.attribute import UNSEEN
-from approx_lib.core.checks import check_choice, check_number
-from approx_lib.core.estimator import atomic
+from approx_lib.core.compile import Floats
+from approx_lib.core.estimator import atomic, check_choice, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats
-from approx_lib.core.seeds import draw_seed
 from approx_lib.core.table import Schema, learn_table
 from approx_lib.induction.columns import ColumnEditor
 from approx_lib.induction.evaluation import Folds, make_folds

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.checks import check_memory
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
+from approx_lib.core.estimator import check_memory
 from approx_lib.induction.coding import Column
 
 CACHED_CELLS = 4096

@@ -9,9 +9,8 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 
-from approx_lib.core.checks import check_number
-from approx_lib.core.jit import Floats, Ints
-from approx_lib.core.seeds import draw_seed
+from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.estimator import check_number, draw_seed
 
 Folds = list[tuple[Ints, Ints]]
 

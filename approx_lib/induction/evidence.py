@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.induction.bitsets import Bits, overlaps, pack, sizes
 from approx_lib.induction.codes import class_bits
 from approx_lib.induction.contingency import cross_tabulate

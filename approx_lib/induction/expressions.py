@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from approx_lib.core.attribute import UNSEEN, Attribute
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.core.table import Schema
 from approx_lib.induction.codes import (
     NEGATION_BITS,

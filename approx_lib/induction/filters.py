@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.checks import check_choice, check_memory, check_number
-from approx_lib.core.estimator import atomic
+from approx_lib.core.compile import Floats
+from approx_lib.core.estimator import atomic, check_choice, check_memory, check_number
 from approx_lib.core.examples import Examples, read_examples
-from approx_lib.core.jit import Floats
 from approx_lib.induction.coding import DEFAULT_BINS, Column, code_classes, code_table, uneven
 from approx_lib.induction.columns import Selector
 from approx_lib.induction.contingency import (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.induction.evaluation import Verdict, simplest_of_the_best
 from approx_lib.induction.evidence import Evidence, Situation
 from approx_lib.induction.expressions import Column, Rows

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LinearRegression
 
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.normal_equations import factorize, solve_factorized
 from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks, map_threads

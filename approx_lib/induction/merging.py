@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.induction.agglomeration import Rule, agglomerate
 from approx_lib.induction.significance import table_log_p
 

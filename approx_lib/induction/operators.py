@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.checks import check_choice
+from approx_lib.core.estimator import check_choice
 from approx_lib.induction.arithmetic import arithmetic, unit_free_arithmetic
 from approx_lib.induction.codes import class_bits
 from approx_lib.induction.contingency import cross_tabulate

@@ -7,7 +7,7 @@ from math import comb
 
 import numpy as np
 
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.induction.bitsets import Bits, overlaps, sizes
 from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (

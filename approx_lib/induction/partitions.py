@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.checks import check_number
+from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.estimator import check_number
 from approx_lib.core.examples import read_examples
-from approx_lib.core.jit import Floats, Ints
 from approx_lib.induction.coding import (
     DEFAULT_BINS,
     Column,

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.checks import check_number
-from approx_lib.core.estimator import atomic
+from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.estimator import atomic, check_number
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints
 from approx_lib.induction.coding import Column, code_column, is_measurement, locate, uneven
 from approx_lib.induction.columns import ColumnEditor, code_dtype
 from approx_lib.induction.contingency import cross_tabulate

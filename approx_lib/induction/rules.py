@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.induction.bitsets import Bits, overlaps, sizes
 from approx_lib.induction.codes import class_bits
 from approx_lib.induction.combining import (

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.induction.contingency import Margins, as_cells, chi_squares, degrees_of_freedom
 
 CORRECTIONS = ("holm", "fdr", None)

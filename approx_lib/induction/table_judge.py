@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
 from approx_lib.induction.coding import code_classes, code_table, combine, uneven
 from approx_lib.induction.contingency import count_against
 from approx_lib.induction.description import mistake_bits

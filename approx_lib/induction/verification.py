@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.checks import check_number
+from approx_lib.core.compile import Floats, frozen
+from approx_lib.core.estimator import check_number
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, frozen
 from approx_lib.core.table import Schema
 from approx_lib.induction.codes import class_bits, message_bits, order_bits, value_bits
 from approx_lib.induction.description import residual_bits, subset_bits

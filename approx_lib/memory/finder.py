@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.work import blocks, map_threads
 from approx_lib.memory.found import Found
 from approx_lib.memory.screen import screened

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.table import Schema
 from approx_lib.memory.finder import as_queries, for_blocks
 from approx_lib.memory.metric import Metric, users_squares

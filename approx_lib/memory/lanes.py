@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from approx_lib.core.jit import subroutine
+from approx_lib.core.compile import subroutine
 
 WIDTH = 32
 ALL_MARKS = 2**WIDTH - 1

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.normal_equations import add_products, factorize, solve_factorized
 from approx_lib.memory.found import Found
 from approx_lib.memory.index import Index

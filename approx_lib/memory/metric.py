@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
 from approx_lib.core.scaling import Summary
 from approx_lib.core.table import Schema
 

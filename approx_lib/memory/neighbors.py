@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from approx_lib.core.checks import check_choice, check_memory, check_number
-from approx_lib.core.estimator import atomic
+from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.estimator import atomic, check_choice, check_memory, check_number
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.scaling import Summary
 from approx_lib.core.table import Schema
 from approx_lib.memory.base import MemoryEstimator

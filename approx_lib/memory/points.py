@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
 
 
 class Points(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, kernel
+from approx_lib.core.compile import Floats, kernel
 from approx_lib.core.work import blocks
 from approx_lib.memory.lanes import WIDTH
 from approx_lib.memory.search import Queries

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.table import Schema
 from approx_lib.memory.finder import neighbourhoods
 from approx_lib.memory.found import Found, narrow

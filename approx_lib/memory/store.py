@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 
 EVICTIONS = ("oldest", "random", "least_used")
 _COUNTING = threading.Lock()

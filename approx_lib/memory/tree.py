@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
 from approx_lib.core.work import blocks
 from approx_lib.memory.lanes import WIDTH
 

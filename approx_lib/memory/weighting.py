@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.memory.found import TIE, Found
 from approx_lib.memory.lanes import WIDTH, first_mark, marks_within, store
 from approx_lib.memory.search import STACK, Queries, measure

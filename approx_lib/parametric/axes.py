@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.table import Schema
 
 SPACINGS = ("balanced", "uniform", "quantile")

@@ -6,11 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.estimator import atomic
+from approx_lib.core.compile import Floats, Ints, frozen
+from approx_lib.core.estimator import atomic, draw_seed
 from approx_lib.core.examples import Examples
 from approx_lib.core.features import Features
-from approx_lib.core.jit import Floats, Ints, frozen
-from approx_lib.core.seeds import draw_seed
 from approx_lib.core.work import progress
 from approx_lib.parametric.descent import Lesson
 from approx_lib.parametric.grouping import groups_by_evidence

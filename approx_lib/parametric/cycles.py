@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from approx_lib.core.checks import check_choice, check_number
-from approx_lib.core.jit import Floats, Ints
-from approx_lib.core.seeds import draw_seed
+from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.estimator import check_choice, check_number, draw_seed
 from approx_lib.core.work import progress
 
 Cycle = Callable[[Floats, float, Ints], float]

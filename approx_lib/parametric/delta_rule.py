@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, frozen
 from approx_lib.core.encoding import Encoding
 from approx_lib.core.estimator import atomic
-from approx_lib.core.jit import Floats, frozen
 from approx_lib.parametric.descent import DeltaLearner, Lesson, automatic_gain
 from approx_lib.parametric.linear import LinearRegressor
 from approx_lib.parametric.single_example import learn_one

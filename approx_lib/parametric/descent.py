@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.features import Features
-from approx_lib.core.jit import Floats, Ints
 from approx_lib.core.work import blocks
 from approx_lib.parametric.cycles import CycleSettings
 from approx_lib.parametric.update import CAPPED, NORMALISED, PLAIN, delta_pass

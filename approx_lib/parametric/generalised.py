@@ -5,10 +5,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.checks import check_memory
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.encoding import Encoding
-from approx_lib.core.estimator import TableEstimator, atomic
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.estimator import TableEstimator, atomic, check_memory
 from approx_lib.parametric.cycles import CycleSettings, Descent, Pace
 from approx_lib.parametric.surface import Mapping, Surface, evaluate
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.parametric.axes import Axes
 from approx_lib.parametric.tiling import Group
 

@@ -7,10 +7,10 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from approx_lib.core.compile import Floats
 from approx_lib.core.encoding import Encoding
 from approx_lib.core.estimator import atomic
 from approx_lib.core.examples import Examples, read_examples
-from approx_lib.core.jit import Floats
 from approx_lib.core.least_squares import ReducedSystem, reduce_examples, solve_iteratively
 from approx_lib.parametric.linear import LinearRegressor
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from approx_lib.core.compile import Floats
 from approx_lib.core.encoding import Encoding, predict
 from approx_lib.core.estimator import TableEstimator
-from approx_lib.core.jit import Floats
 
 
 class LinearRegressor(RegressorMixin, TableEstimator):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.features import Features, add_multiple
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.parametric.update import CAPPED
 
 

@@ -5,10 +5,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from approx_lib.core.checks import check_choice, check_memory, check_number
-from approx_lib.core.estimator import TableEstimator, atomic
-from approx_lib.core.jit import Floats, Ints, kernel
-from approx_lib.core.seeds import draw_seed
+from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.estimator import (
+    TableEstimator,
+    atomic,
+    check_choice,
+    check_memory,
+    check_number,
+    draw_seed,
+)
 from approx_lib.core.work import blocks
 from approx_lib.parametric.axes import SPACINGS, lay_axes
 from approx_lib.parametric.tiling import mix

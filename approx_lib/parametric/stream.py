@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
 from approx_lib.core.examples import Examples
 from approx_lib.core.features import Features
-from approx_lib.core.jit import Floats, Ints, frozen, kernel
 from approx_lib.parametric.axes import place_values
 from approx_lib.parametric.tiling import find_tiles, mix
 from approx_lib.parametric.update import PLAIN, learn_example

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.normal_equations import factorize, solve_factorized
 
 Mapping = Callable[[Floats, Floats], Floats]

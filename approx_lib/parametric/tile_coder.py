@@ -10,9 +10,14 @@ from pandas.api.types import is_list_like
 from scipy import sparse
 from sklearn.base import TransformerMixin
 
-from approx_lib.core.checks import check_choice, check_memory, check_number
-from approx_lib.core.estimator import TableEstimator, atomic
-from approx_lib.core.jit import Floats, Ints
+from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.estimator import (
+    TableEstimator,
+    atomic,
+    check_choice,
+    check_memory,
+    check_number,
+)
 from approx_lib.core.work import blocks
 from approx_lib.parametric.axes import SPACINGS, Axes, column_number, lay_axes
 from approx_lib.parametric.grouping import MOST_TOGETHER, groups_by_shape

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.checks import check_memory
+from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.estimator import check_memory
 from approx_lib.core.features import Features
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.parametric.axes import Axes
 
 Group = tuple[int, ...]

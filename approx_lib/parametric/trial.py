@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, frozen
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.work import progress
 from approx_lib.parametric.descent import DeltaLearner, Lesson
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.encoding import indicator
 from approx_lib.core.features import Features, add_multiple
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.core.prefetch import prefetch
 
 PLAIN, CAPPED, NORMALISED = 0, 1, 2

@@ -7,11 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.checks import check_choice, check_number
-from approx_lib.core.estimator import TableEstimator, atomic
+from approx_lib.core.compile import Floats, Ints, frozen
+from approx_lib.core.estimator import TableEstimator, atomic, check_choice, check_number, draw_seed
 from approx_lib.core.examples import Examples, read_examples
-from approx_lib.core.jit import Floats, Ints, frozen
-from approx_lib.core.seeds import draw_seed
 from approx_lib.trees.figure import draw
 from approx_lib.trees.nodes import LEAF, Tree
 from approx_lib.trees.prune import prune

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, subroutine
+from approx_lib.core.compile import Floats, Ints, subroutine
 from approx_lib.trees.criteria import GINI, UR, UU, R, U, W, quality
 
 TIE = 1e-9

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, frozen
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.trees.base import UNLIMITED, subset
 from approx_lib.trees.criteria import LINES
 from approx_lib.trees.grow import place_thresholds

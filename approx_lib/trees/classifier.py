@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 
-from approx_lib.core.checks import check_choice, check_number
+from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.estimator import check_choice, check_number
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, kernel
 from approx_lib.trees.base import SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
 from approx_lib.trees.grow import Grower, place_thresholds

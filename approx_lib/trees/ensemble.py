@@ -6,11 +6,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.checks import check_number
-from approx_lib.core.estimator import TableEstimator, atomic
+from approx_lib.core.compile import Floats
+from approx_lib.core.estimator import TableEstimator, atomic, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats
-from approx_lib.core.seeds import draw_seed
 from approx_lib.core.work import map_threads, progress
 from approx_lib.trees.base import UNLIMITED, as_counts, as_shares, least_leaf
 from approx_lib.trees.chain import BINS, Chain

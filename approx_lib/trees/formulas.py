@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.trees.features import Features
 from approx_lib.trees.models import HIGH, INTERCEPT, LOW, TREND
 from approx_lib.trees.rules import shortest, spell

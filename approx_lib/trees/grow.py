@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.checks import check_memory
-from approx_lib.core.jit import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.estimator import check_memory
 from approx_lib.trees.buckets import sort_by
 from approx_lib.trees.criteria import LINES
 from approx_lib.trees.nodes import NODE, Tree

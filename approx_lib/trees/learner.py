@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, frozen
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks
 from approx_lib.trees.criteria import LINES, N_SUMS

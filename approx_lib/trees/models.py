@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.normal_equations import solve_factorized
 from approx_lib.trees.moments import (
     Moments,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
 
 LEAF = 0
 """The ``left`` of a leaf. Node 0 is a root, so it is nobody's child."""

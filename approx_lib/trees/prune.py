@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 
-from approx_lib.core.jit import Floats, frozen, kernel
+from approx_lib.core.compile import Floats, frozen, kernel
 from approx_lib.trees.buckets import TIE
 from approx_lib.trees.nodes import LEAF, NODE, Tree
 

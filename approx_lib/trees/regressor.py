@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.checks import check_choice, check_number
+from approx_lib.core.compile import Floats, Ints, frozen
+from approx_lib.core.estimator import check_choice, check_number
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, frozen
 from approx_lib.core.work import blocks
 from approx_lib.trees import reports
 from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares, least_leaf

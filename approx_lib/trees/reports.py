@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.trees.formulas import Formulas
 from approx_lib.trees.models import INTERCEPT
 from approx_lib.trees.nodes import Tree

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.jit import Floats
+from approx_lib.core.compile import Floats
 from approx_lib.trees.nodes import LEAF, Tree
 
 Operator = Literal["<=", ">", "in", "not in"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from approx_lib.core.jit import Ints
+from approx_lib.core.compile import Ints
 from approx_lib.trees.workspace import TARGET, WEIGHT, Workspace
 
 MAX_TERMS = 200

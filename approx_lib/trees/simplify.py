@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.trees.models import INTERCEPT, ROUNDING, TREND
 from approx_lib.trees.moments import Moments, factorize_ridge, invert, take_means, take_products
 from approx_lib.trees.nodes import Tree

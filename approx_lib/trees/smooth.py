@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from approx_lib.core.compile import Floats
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats
 from approx_lib.trees.models import HIGH, LOW
 from approx_lib.trees.nodes import Tree
 from approx_lib.trees.prune import charges, estimated_squared_errors, least_errors

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from approx_lib.core.jit import Floats, Ints, subroutine
+from approx_lib.core.compile import Floats, Ints, subroutine
 from approx_lib.trees.buckets import (
     TIE,
     WHOLE,

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
 from approx_lib.core.examples import Examples
-from approx_lib.core.jit import Floats, Ints, frozen, kernel, subroutine
 
 MISSING = -1
 FITTED, RESIDUAL, TARGET, WEIGHT = -4, -3, -2, -1

@@ -13,7 +13,7 @@ CALL = "from outer import outer; print(outer(1), len(outer.stats.cache_hits))"
 
 def test_a_cached_kernel_follows_changes_in_other_files(tmp_path):
     def write(name, text):
-        (tmp_path / f"{name}.py").write_text("from approx_lib.core.jit import kernel\n" + text)
+        (tmp_path / f"{name}.py").write_text("from approx_lib.core.compile import kernel\n" + text)
 
     def result_and_cache_hits():
         environment = os.environ | {"NUMBA_DISABLE_JIT": "0"}

@@ -32,15 +32,15 @@ def kernel(function: Any = None, *, sums: bool = False, inline: bool = False) ->
 
 
 def subroutine(function: Any = None, *, sums: bool = False, inline: bool = False) -> Any:
-    """Compile a function as part of the kernels that call it. It must not allocate arrays.
+    """Compile a function as part of the kernels that call it.
 
-    It gets no entry from Python and counts no references, which halves the time to compile a
-    large kernel. Called from Python, it runs uncompiled. ``inline=True`` always copies it into its
-    caller, so that its values can stay in registers.
+    It gets no entry from Python, which saves time in compiling. Called from Python, it runs
+    uncompiled. ``inline=True`` always copies it into its caller, so that its values can stay in
+    registers.
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
-        plain = register_jitable(_nrt=False, forceinline=inline, **_options(sums))(function)
+        plain = register_jitable(forceinline=inline, **_options(sums))(function)
         plain.py_func = plain  # By this mark, a change to its file refreshes its callers' cache.
         return plain
 
