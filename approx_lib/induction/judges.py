@@ -11,8 +11,8 @@ from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 
 from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.encoding import summarise
 from approx_lib.core.examples import Examples
-from approx_lib.core.scaling import summarise
 from approx_lib.induction.coding import code_table
 from approx_lib.induction.description import (
     description_length,

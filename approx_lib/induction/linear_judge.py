@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.linear_model import LinearRegression
 
 from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.encoding import summarise
 from approx_lib.core.examples import Examples
 from approx_lib.core.normal_equations import factorize, solve_factorized
-from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks, map_threads
 from approx_lib.induction.evaluation import Verdict
 from approx_lib.induction.judges import HOPELESS, HeldOutJudge, Judge, Subset

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_regressor
 
+from approx_lib.core.encoding import summarise
 from approx_lib.core.estimator import atomic, check_choice, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.core.scaling import summarise
 from approx_lib.induction.coding import uneven
 from approx_lib.induction.columns import Selector
 from approx_lib.induction.directions import DeterminingSearch, SubsetSearch

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.encoding import Summary, summarise
 from approx_lib.core.estimator import TableEstimator, atomic, check_choice, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.core.scaling import Summary, summarise
 from approx_lib.core.table import Schema
 from approx_lib.memory.finder import entry_owners, neighbourhoods
 from approx_lib.memory.found import Found

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.encoding import summarise
 from approx_lib.core.estimator import check_memory, check_number
-from approx_lib.core.scaling import summarise
 from approx_lib.core.table import learn_table
 from approx_lib.memory.finder import as_queries, entry_owners, for_blocks, neighbourhoods
 from approx_lib.memory.found import Found

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.encoding import Summary
 from approx_lib.core.estimator import check_choice, check_number
-from approx_lib.core.scaling import Summary
 from approx_lib.memory.base import MemoryEstimator
 from approx_lib.memory.finder import entry_owners
 from approx_lib.memory.index import Index

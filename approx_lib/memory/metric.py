@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from approx_lib.core.compile import Floats, Ints, frozen, kernel
-from approx_lib.core.scaling import Summary
+from approx_lib.core.encoding import Summary
 from approx_lib.core.table import Schema
 
 QUANTITY, LABEL, GAP = 0, 1, 2

@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.encoding import Summary
 from approx_lib.core.estimator import atomic, check_choice, check_memory, check_number
 from approx_lib.core.examples import Examples
-from approx_lib.core.scaling import Summary
 from approx_lib.core.table import Schema
 from approx_lib.memory.base import MemoryEstimator
 from approx_lib.memory.finder import entry_owners

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from approx_lib.core.compile import Floats, Ints, frozen, kernel
+from approx_lib.core.encoding import Summary, summarise
 from approx_lib.core.estimator import check_memory
-from approx_lib.core.scaling import Summary, summarise
 from approx_lib.core.table import Schema
 from approx_lib.core.work import blocks
 from approx_lib.memory.points import Points

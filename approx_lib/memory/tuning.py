@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from approx_lib.core.compile import Floats
-from approx_lib.core.scaling import summarise
+from approx_lib.core.encoding import summarise
 from approx_lib.core.table import Schema
 from approx_lib.memory.found import Found
 from approx_lib.memory.index import Index

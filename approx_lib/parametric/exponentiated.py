@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from approx_lib.core.compile import Floats, frozen
-from approx_lib.core.encoding import Encoding
+from approx_lib.core.encoding import Encoding, add_rows
 from approx_lib.core.estimator import check_number
-from approx_lib.core.scaling import add_rows
 from approx_lib.parametric.delta_rule import IterativeLinearRegressor
 from approx_lib.parametric.descent import Lesson, automatic_gain
 from approx_lib.parametric.multiplicative import exponentiated_pass, log_normaliser

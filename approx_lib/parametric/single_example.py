@@ -3,9 +3,8 @@
 import numpy as np
 
 from approx_lib.core.compile import Floats, Ints, kernel
-from approx_lib.core.encoding import choose_scaling, to_model, to_weights
+from approx_lib.core.encoding import choose_scaling, pool, to_model, to_weights
 from approx_lib.core.features import Features
-from approx_lib.core.scaling import pool
 from approx_lib.parametric.update import NORMALISED, learn_example
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from approx_lib.core.compile import Floats, Ints, frozen, kernel
+from approx_lib.core.encoding import summarise
 from approx_lib.core.examples import Examples
 from approx_lib.core.normal_equations import factorize, solve_factorized
-from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks
 from approx_lib.trees.screen import screen
 from approx_lib.trees.workspace import TARGET, WEIGHT, Workspace

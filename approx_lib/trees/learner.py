@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from approx_lib.core.compile import Floats, Ints, frozen
+from approx_lib.core.encoding import summarise
 from approx_lib.core.examples import Examples
-from approx_lib.core.scaling import summarise
 from approx_lib.core.work import blocks
 from approx_lib.trees.criteria import LINES, N_SUMS
 from approx_lib.trees.features import Features, blank_features, learn_features

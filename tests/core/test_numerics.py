@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from approx_lib.core.encoding import summarise
 from approx_lib.core.estimator import check_memory
 from approx_lib.core.normal_equations import add_products, factorize, solve_factorized
-from approx_lib.core.scaling import summarise
 from approx_lib.core.work import map_threads
 
 
