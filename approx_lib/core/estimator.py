@@ -9,10 +9,11 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
+from sklearn.utils import check_consistent_length, check_random_state
 
+from approx_lib.core.attribute import tidy
 from approx_lib.core.examples import Examples, Target, read_examples, read_sparse
 from approx_lib.core.table import Order, Schema
 from approx_lib.core.version import VersionedPickle
@@ -130,6 +131,19 @@ class TableEstimator(VersionedPickle, BaseEstimator):
         tags.input_tags.sparse = self._accepts_sparse
         tags.target_tags.required = self._target is not None
         return tags
+
+
+class LabelClassifierMixin(ClassifierMixin):
+    """A classifier whose ``score`` takes every kind of class that its ``fit`` does."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows whose class is predicted rightly."""
+        predicted, classes = self.predict(X), np.asarray(y, dtype=object).ravel()
+        check_consistent_length(predicted, classes, sample_weight)
+        if {isinstance(c, str) for c in classes} != {isinstance(c, str) for c in self.classes_}:
+            raise ValueError(f"y must hold classes like those of training, {self.classes_[:5]}.")
+        is_right = [guess in (truth, tidy(truth)) for guess, truth in zip(predicted, classes)]
+        return float(np.average(is_right, weights=sample_weight))
 
 
 def check_choice(name: str, value: Any, options: Collection[Any]) -> None:

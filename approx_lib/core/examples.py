@@ -8,10 +8,18 @@ import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from approx_lib.core.accidents import check_text, check_totals, point_out_lookalikes
-from approx_lib.core.attribute import learn_attribute
+from approx_lib.core import misread_files
+from approx_lib.core.attribute import factorize, learn_attribute
 from approx_lib.core.compile import Floats, frozen
-from approx_lib.core.table import Order, Schema, as_table, learn_table, numeric_schema, row_name
+from approx_lib.core.table import (
+    Order,
+    Schema,
+    as_table,
+    learn_table,
+    numeric_schema,
+    row_name,
+    without_residue,
+)
 
 Target = Literal["numbers", "labels"] | None
 
@@ -58,7 +66,7 @@ def read_examples(
         if schema is None:
             return learn_table(rows, order)
         wider = schema.extended(rows, owner)
-        return wider, wider.read(rows, owner, order)
+        return wider, without_residue(wider.read(rows, owner, order), wider.aligned(rows, owner))
 
     found, values = read(table)
     n_rows = values.shape[0]
@@ -71,9 +79,9 @@ def read_examples(
         found, values = read(table[kept])
         factors = {name: factor[kept] for name, factor in factors.items()}
         cells = None if cells is None else cells[kept]
-    if cells is not None and target == "numbers" and isinstance(table, pd.DataFrame):
-        numbers = (c for a, c in zip(found.attributes, values.T) if a.kind == "continuous")
-        check_totals(numbers, cells)
+    if isinstance(table, pd.DataFrame):
+        index = table.index if kept is None else table.index[kept]
+        _check_totals(found, values, cells if target == "numbers" else None, index)
     classes, targets = _read_classes(cells) if target == "labels" else (None, cells)
     if targets is not None:
         targets = frozen(targets, np.int64 if target == "labels" else np.float64)
@@ -146,11 +154,12 @@ def _read_target(y: Any, count: int, target: Target, owner: str) -> Any:
         )
     name = "y" if getattr(y, "name", None) is None else str(y.name)
     if target == "labels":
-        if y.dtype.kind in "OU" and not isinstance(y.dtype, pd.CategoricalDtype):
-            labels = pd.Series(y).dropna().unique().tolist()
-            check_text(name, labels)
-            point_out_lookalikes(name, labels)
-        return y
+        if y.dtype.kind not in "OU" or isinstance(y.dtype, pd.CategoricalDtype):
+            return y
+        positions, labels = factorize(name, pd.Series(y))
+        misread_files.check_text(name, labels, len(y))
+        misread_files.point_out_lookalikes(name, labels)
+        return np.fromiter([*labels, None], dtype=object)[positions]
     if isinstance(y.dtype, np.dtype) and y.dtype.kind in "fiub":
         return np.asarray(y, dtype=np.float64)
     attribute, values = learn_attribute(name, pd.Series(y).astype(object))
@@ -188,6 +197,35 @@ def _rows_that_count(table: Any, values: Any, cells: Any, factors: dict[str, Flo
     if not kept.any():
         raise ValueError("No example is left: every row is empty or has a weight or count of zero.")
     return None if kept.all() else kept
+
+
+def _check_totals(schema: Schema, values: Floats, targets: Any, index: pd.Index) -> None:
+    """Refuse a row of totals. Suspect one labelled so, or with half the sum of the targets."""
+    if len(values) < 4:
+        return
+    columns = list(zip(schema.attributes, values.T))
+    labelled = [
+        row
+        for attribute, column in columns
+        for word in misread_files.TOTALS
+        if word in attribute.codes
+        for row in np.flatnonzero(column == attribute.codes[word])[:1]
+    ]
+    if index.dtype.kind == "O":
+        labelled += list(np.flatnonzero(index.get_level_values(0).isin(misread_files.TOTALS))[:1])
+    numbers = [column for attribute, column in columns if attribute.kind == "continuous"]
+    suspects = list(labelled)
+    if targets is not None:
+        numbers.append(targets)
+        largest = np.abs(targets).argmax()
+        if np.isclose(2 * targets[largest], targets.sum(), rtol=1e-4, atol=0):
+            suspects.append(largest)
+    for row in suspects:
+        if misread_files.is_row_of_totals(row, numbers, row in labelled):
+            raise ValueError(
+                f"The row with index {index[row]} holds the totals of the others, so it is not an "
+                "example. Drop it; if it is the last of its file, pass skipfooter=1 to read_csv."
+            )
 
 
 def _refuse(table: Any, bad: Any, cause: str, cure: str) -> None:

@@ -7,6 +7,8 @@ import numpy as np
 from approx_lib.core.compile import Floats, Ints, subroutine
 from approx_lib.core.examples import Examples
 
+MOST_COPIES = 16
+
 
 @subroutine(inline=True)
 def hash_integer(number: Any) -> Any:
@@ -22,17 +24,26 @@ def assign_folds(examples: Examples, n_folds: int, seed: int) -> Ints:
     """A fold from 0 to ``n_folds - 1`` for each example. With few distinct rows, some stay empty.
 
     Every fold gets its share of each class, or of high and low targets. Copies of an example share
-    a fold, or they would vouch for each other.
+    a fold, or they would vouch for each other. Very many copies are parted after all: they are a
+    common case of a discrete table, which every fold must be able to learn.
     """
     rng = np.random.default_rng(seed)
     keys, strata = _row_keys(examples, rng)
     order = np.lexsort((keys, strata))
-    is_new = np.append(True, (np.diff(keys[order]) != 0) | (np.diff(strata[order]) != 0))
+    differs = np.append(True, (np.diff(keys[order]) != 0) | (np.diff(strata[order]) != 0))
+    place = np.arange(len(order))
+    is_new = (place - np.maximum.accumulate(place * differs)) % MOST_COPIES == 0
     # Each run of n_folds distinct rows, in that order, is shared out among the folds at random.
     turns = rng.random((is_new.sum() // n_folds + 1, n_folds)).argsort(axis=1).ravel()
     folds = np.empty(len(order), dtype=np.int64)
     folds[order] = turns[np.cumsum(is_new) - 1]
     return folds
+
+
+def shuffled_rows(examples: Examples, seed: int) -> Ints:
+    """A random order of the examples, which is the same whatever order they came in."""
+    rng = np.random.default_rng(seed)
+    return rng.permutation(np.lexsort(_row_keys(examples, rng)))
 
 
 def _row_keys(examples: Examples, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """The one table reader: an array or a data frame becomes a float matrix and its schema."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -8,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from approx_lib.core.accidents import check_header
 from approx_lib.core.attribute import Attribute, learn_attribute
 from approx_lib.core.compile import Floats, frozen, subroutine
+from approx_lib.core.misread_files import check_header
 from approx_lib.core.work import blocks
 
 Order = Literal["C", "F"]
@@ -19,6 +20,9 @@ FEW_ROWS = 16
 BLOCK_ROWS = 4096
 # Arithmetic rounds at 10⁻¹⁶, and a subtraction of near neighbours can magnify that a thousandfold.
 ROUNDING = 1e-12
+SINGLE_ROUNDING = 2e-6
+"""The same for float32, which has too few digits to allow more than a few of its last steps."""
+LARGEST_RESIDUE = 2.0**-30
 
 
 @subroutine
@@ -40,6 +44,8 @@ class Schema:
 
     attributes: tuple[Attribute, ...]
     keys: tuple[Any, ...] | None = None
+    numbered: bool = False
+    """The table was a frame with the columns 0, 1, 2, ..., by which later ones can be found."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -58,7 +64,7 @@ class Schema:
 
         A caller that would notice an infinity in its own result may save the ``scan`` for one.
         """
-        table = self._aligned(as_table(X), owner)
+        table = self.aligned(X, owner)
         if isinstance(table, np.ndarray):
             return _finished(table, self, table, order) if scan else frozen(table)
         values = self._read_plain_cells(table) if len(table) <= FEW_ROWS else None
@@ -71,10 +77,10 @@ class Schema:
         """This schema with the labels that ``X`` brings, for learning in chunks."""
         if self.is_numeric and (self.keys is None or not any(a.empty for a in self.attributes)):
             return self
-        columns = pd.DataFrame(self._aligned(as_table(X), owner)).items()
+        columns = pd.DataFrame(self.aligned(X, owner)).items()
         attributes = tuple(a.extended(column) for a, (_, column) in zip(self.attributes, columns))
         unchanged = all(new is old for new, old in zip(attributes, self.attributes))
-        return self if unchanged else Schema(attributes, self.keys)
+        return self if unchanged else replace(self, attributes=attributes)
 
     def joined(self, other: "Schema") -> "Schema":
         """The schema of two partitions of one table; this one's codes stay."""
@@ -82,7 +88,9 @@ class Schema:
             return self
         if other.names != self.names:
             raise ValueError(f"Partitions need the same columns: {self.names} and {other.names}.")
-        return Schema(tuple(map(Attribute.joined, self.attributes, other.attributes)), self.keys)
+        return replace(
+            self, attributes=tuple(map(Attribute.joined, self.attributes, other.attributes))
+        )
 
     def check_width(self, width: int, owner: str) -> None:
         """Refuse a table without names that has another number of columns than in training."""
@@ -92,19 +100,34 @@ class Schema:
                 "features as input. Give the columns of training, in their order."
             )
 
-    def _aligned(self, table: Any, owner: str) -> Any:
-        if self.keys is None or not _has_names(table):
+    def aligned(self, X: Any, owner: str = "the model") -> Any:
+        """The training columns of a later table, in their order: by name, or else by position."""
+        table = as_table(X)
+        keys = self._keys_in(table)
+        if keys is None:
             self.check_width(table.shape[1], owner)
             return table if self.is_numeric else pd.DataFrame(table)
-        if tuple(table.columns.tolist()) == self.keys:
+        if tuple(table.columns.tolist()) == keys:
             return table
-        check_header(table)
-        if absent := [key for key in self.keys if key not in table.columns]:
+        if absent := [key for key in keys if key not in table.columns]:
+            check_header(table)
             raise ValueError(
                 f"{owner} was fitted with columns that are now absent: {absent[:10]}. "
                 "Add them, filled with NaN if their values are unknown."
             )
-        return table[list(self.keys)]
+        table = table[list(keys)]
+        check_header(table)
+        return table
+
+    def _keys_in(self, table: Any) -> tuple[Any, ...] | None:
+        """The names to look for in ``table``; None if only positions can be meant."""
+        if isinstance(table, np.ndarray):
+            return None
+        if self.numbered and any(isinstance(key, int) for key in table.columns.tolist()):
+            return tuple(range(len(self.attributes)))
+        if self.keys and (_has_names(table) or all(key in table.columns for key in self.keys)):
+            return self.keys
+        return None
 
     def _read_plain_cells(self, frame: pd.DataFrame) -> Floats | None:
         """Skip pandas' cost per column when a few rows hold only numbers and known labels."""
@@ -130,14 +153,41 @@ def learn_table(X: Any, order: Order = "C") -> tuple[Schema, Floats]:
     table = as_table(X)
     if isinstance(table, np.ndarray):
         schema = numeric_schema(table.shape[1])
-        return schema, _finished(table, schema, table, order)
+        return schema, without_residue(_finished(table, schema, table, order), table)
     check_header(table)
     named = _has_names(table)
     attributes, columns = zip(
         *(learn_attribute(str(key) if named else f"x{key}", cells) for key, cells in table.items())
     )
-    schema = Schema(attributes, tuple(table.columns.tolist()) if named else None)
-    return schema, _finished(_stacked(list(columns), order), schema, table, order)
+    schema = Schema(attributes, tuple(table.columns.tolist()) if named else None, not named)
+    values = _finished(_stacked(list(columns), order), schema, table, order)
+    return schema, without_residue(values, table)
+
+
+def without_residue(values: Floats, table: Any) -> Floats:
+    """``values``, in which each column that varies only by rounding error is made constant.
+
+    Otherwise standardising would blow the error up into a feature. ``table`` shows which columns
+    were rounded to float32.
+    """
+    sample = values[:: 1 + len(values) // 32]
+    low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
+    spread_out = high - low > np.maximum(SINGLE_ROUNDING * np.abs(high), 2 * LARGEST_RESIDUE)
+    cleaned = values
+    for j in np.flatnonzero(~spread_out) if len(values) > 1 else ():
+        column = values[:, j]
+        dtype = table.dtype if isinstance(table, np.ndarray) else table.dtypes.iloc[j]
+        low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+        # What is left of a - b - c, where that should be 0, is tiny and has only a few bits.
+        is_zero = max(-low, high) < LARGEST_RESIDUE and not np.any(
+            np.frexp(column)[0] * 256 % 1 > 0
+        )
+        rounding = SINGLE_ROUNDING if str(dtype).lower() == "float32" else ROUNDING
+        if low < high and (is_zero or not varies(low, high, rounding)):
+            cleaned = values.copy(order="K") if cleaned is values else cleaned
+            cleaned[~np.isnan(column), j] = 0.0 if is_zero else low
+    cleaned.setflags(write=False)
+    return cleaned
 
 
 def numeric_schema(width: int) -> Schema:
@@ -152,7 +202,9 @@ def as_table(X: Any) -> Any:
             raise TypeError("This method does not take sparse input. Pass X.toarray().")
         if hasattr(X, "to_pandas"):
             X = _from_polars(X)
-        elif isinstance(X, np.ma.MaskedArray):
+        elif isinstance(X, Mapping):  # One row, or a column for each name.
+            X = pd.DataFrame(X if any(map(pd.api.types.is_list_like, X.values())) else [X])
+        elif isinstance(X, np.ma.MaskedArray) or _is_records(X):
             X = pd.DataFrame(X)
         if not isinstance(X, pd.DataFrame):
             array = np.asarray(X)
@@ -173,6 +225,10 @@ def row_name(table: Any, position: int) -> str:
     """A row as its owner knows it: by position, and by index label where that differs."""
     label = table.index[position] if isinstance(table, pd.DataFrame | pd.Series) else position
     return f"row {position}" + ("" if str(label) == str(position) else f" (index {label})")
+
+
+def _is_records(X: Any) -> bool:
+    return isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
 
 
 def _from_polars(table: Any) -> Any:

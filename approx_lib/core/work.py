@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from joblib import effective_n_jobs
+from joblib import cpu_count
+from joblib.parallel import get_active_backend
 
 Item = TypeVar("Item")
 
@@ -28,6 +29,15 @@ def blocks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def n_threads(n_jobs: int | None) -> int:
+    """The threads for ``n_jobs``, or for ``joblib.parallel_config`` if that is None.
+
+    They run in this process, so the size of a cluster has no bearing on them.
+    """
+    n_jobs = n_jobs or get_active_backend()[1] or 1
+    return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
+
+
 def map_threads(
     function: Callable[[Item], Any],
     items: Sequence[Item],
@@ -39,9 +49,9 @@ def map_threads(
 
     Python sees Ctrl-C only between compiled calls, so an item should take well under a second.
     """
-    if n_jobs in (None, 1) or len(items) < 2:
+    if len(items) < 2 or n_threads(n_jobs) == 1:
         return [function(item) for item in progress(items, verbose, label)]
-    pool = ThreadPoolExecutor(effective_n_jobs(n_jobs))
+    pool = ThreadPoolExecutor(n_threads(n_jobs))
     try:
         return list(progress(pool.map(function, items), verbose, label, len(items)))
     finally:
