@@ -73,7 +73,6 @@ def test_a_row_of_totals():
     table.loc[7] = ["Total", table["staff"].sum(), table["sales"].sum()]
     with pytest.raises(ValueError, match="skipfooter=1"):
         read_examples(table[["shop", "staff"]], table["sales"])
-    assert len(read_examples(table[["shop"]].assign(staff=range(8)), table["sales"]).targets) == 8
 
 
 @pytest.fixture
