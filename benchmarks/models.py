@@ -39,8 +39,10 @@ def before_logistic(name: str) -> Any:
 
 
 def selected_least_squares() -> Any:
+    """On the first twelve columns: the search's cost grows with the square of their number."""
     learner = approx_lib.LeastSquaresRegressor
-    return make_pipeline(seeded("SubsetSelector", learner()), learner())
+    narrowed = FunctionTransformer(lambda frame: frame.iloc[:, :12])
+    return make_pipeline(narrowed, seeded("SubsetSelector", learner()), learner())
 
 
 Makers = dict[str, Callable[[], Any]]

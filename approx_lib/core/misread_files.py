@@ -19,11 +19,11 @@ _BARE_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _MARKS = r"(?:[-+−(='\"\s$€£¥]|zł|USD|EUR|GBP|PLN)*"
 _GROUPED = r"\d{1,3}(?:[.,'’_\s]\d{3})+(?:[.,]\d+)?"
 _NUMBER = re.compile(
-    rf"{_MARKS}(?:{_GROUPED}|\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?{_MARKS}%?\)?(?<![+'])"
+    rf"{_MARKS}(?:{_GROUPED}|\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?{_MARKS}%?\)?(?<![-+'])"
 )
 # A number first, or after a short unit. In a name, such as "id7" or "shop 7", the word comes first.
 _QUANTITY = re.compile(r"(?!\d+(?:-\d+)+$)(?:\W*|\S{1,3}\.?\s|[^\W\d]{2,3}(?=\d+[.,]\d))\d")
-_CODE = re.compile(r"[A-Z]\d|\d[A-Z]|^0\d+$")
+_CODE = re.compile(r"[A-Z][\d.]+|\d+[A-Z]|0\d+", re.IGNORECASE)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(?:[a-z]{3,9},\s)?(?:\d{4}([-/.])\d\d?\1\d\d?|(\d\d?)([-/.])(\d\d?)\3(?:\d{4}|\d\d)"
@@ -112,7 +112,7 @@ def check_text(name: str, labels: Sequence[Any], n_cells: int) -> None:
 def _are_misread_numbers(name: str, labels: Sequence[Any], texts: list[str]) -> bool:
     """Whether read_csv would have made numbers but for their notation, or for a few stray cells."""
     numbers = [text for text in texts if _NUMBER.fullmatch(text)]
-    if 2 * len(numbers) <= len(texts) or any(map(_CODE.search, texts)):
+    if 2 * len(numbers) <= len(texts) or any(map(_CODE.fullmatch, texts)):
         return False
     if not all(map(_BARE_NUMBER.fullmatch, numbers)):
         return True
@@ -129,9 +129,9 @@ def _are_scattered_quantities(texts: list[str], n_labels: int, n_cells: int) -> 
     formats = Counter(re.sub(r"[-+]?\d[\d.,]*|^[A-Z][a-z]{2} ", "0", text) for text in quantities)
     if 0.4 * len(texts) >= max(formats.values(), default=0):
         return False
-    # Bare numbers are text only because someone chose so, and a leading zero marks a code.
+    # Bare numbers are text only because someone chose so, or because they stand among codes.
     is_bare = formats.most_common(1)[0][0] == "0"
-    if is_bare and any(re.match(r"0\d", text) for text in texts):
+    if is_bare and any(map(_CODE.fullmatch, texts)):
         return False
     return n_cells / n_labels < min(n_labels / 10, 3 if is_bare else 20)
 

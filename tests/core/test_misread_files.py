@@ -145,6 +145,8 @@ LABELS = {
     "postcodes with a dash": [f"{code // 1000:02}-{code % 1000:03}" for code in range(0, 9999, 30)],
     "diagnoses": [*(f"{code}.{code % 7}" for code in range(250, 330)), "V45.1", "E11.9", "?"],
     "classes": [str(k) for k in range(20)],
+    "open bands": ["50-", "55-", "60-", "65+"],
+    "subjects": [*map(str, range(100, 400)), *(f"{k}a" for k in range(200, 220))],
     "playing cards": [*map(str, range(2, 11)), "J", "Q", "K", "A"],
     "identifiers": [f"id{k}" for k in range(5000)],
     "names with a number": [f"customer {k}" for k in range(5000)],
