@@ -183,6 +183,24 @@ def fit_additive(
     return model
 
 
+def ordinary_cells(column: Floats, weights: Floats) -> Floats:
+    """A matrix of one column with NaN for its wild cells; the very same array if it has none.
+
+    The deviation that ``FENCE`` multiplies is that of the cells within three deviations.
+    """
+    for _ in range(4):  # A wilder cell can hide a wild one.
+        known = summarise(column, weights)
+        near = np.abs(column - known.mean) <= 3 * known.deviation
+        core = summarise(np.where(near, column, np.nan), weights)
+        wild = np.abs(column - core.mean) > FENCE * core.deviation
+        ordinary = np.where(wild, np.nan, column)
+        # Where nearly all the cells are alike, the others are all that the column has to say.
+        if not wild.any() or summarise(ordinary, weights).deviation[0] == 0:
+            break
+        column = ordinary
+    return column
+
+
 def _limit_wild_cells(
     model: AdditiveModel, j: int, column: Floats, targets: Floats, weights: Floats
 ) -> None:
@@ -190,17 +208,10 @@ def _limit_wild_cells(
 
     One cell of 99999 would otherwise decide the slope alone.
     """
-    ordinary, known = column, summarise(column, weights)
-    for _ in range(4):  # A wilder cell can hide a wild one.
-        near = np.abs(ordinary - known.mean) <= 3 * known.deviation
-        core = summarise(np.where(near, ordinary, np.nan), weights)
-        wild = np.abs(ordinary - core.mean) > FENCE * core.deviation
-        if core.deviation[0] == 0 or not wild.any():
-            break
-        ordinary = np.where(wild, np.nan, ordinary)
-        known = summarise(ordinary, weights)
+    ordinary = ordinary_cells(column, weights)
     if ordinary is column:
         return
+    known = summarise(ordinary, weights)
     clipped = column.clip(known.low, known.high)
     after = summarise(clipped, weights)
     centre, scale = after.mean[0], after.deviation[0]

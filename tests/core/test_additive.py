@@ -72,3 +72,8 @@ def test_a_wide_table_keeps_its_few_real_columns():
 def test_a_constant_column_is_ignored():
     values = np.c_[np.arange(20.0), np.full(20, 7.0)]
     assert fit(values, values[:, 0]).predict(np.array([[3.0, 1e308]])) == pytest.approx(3)
+
+
+def test_a_column_that_is_nearly_always_zero_keeps_its_other_cells():
+    x = np.r_[np.zeros(500), 1, 2, 300, 400, 500][:, None]
+    assert np.isfinite(fit(x, np.sin(np.arange(505.0))).predict(x)).all()
