@@ -10,7 +10,6 @@ dependencies:
   - pandas>=2.2.2
   - scikit-learn>=1.6
   - numba>=0.61
-  - llvmlite>=0.44
   - joblib>=1.4
   - tqdm>=4.66
   # The book

@@ -1,5 +1,6 @@
 """Function approximation and constructive induction, after two lectures by Paweł Cichosz."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -34,3 +35,19 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+class _AbsentModules:
+    """Explains an import that every other finder has failed, as another version's pickle makes."""
+
+    @staticmethod
+    def find_spec(name: str, *_: Any) -> None:
+        if name.startswith("approx_lib."):
+            raise ModuleNotFoundError(
+                f"No module named {name!r}. If a pickle asks for it, another version of approx_lib "
+                "wrote that. Fit the model again, or load it with the version that wrote it.",
+                name=name,
+            )
+
+
+sys.meta_path.append(_AbsentModules)

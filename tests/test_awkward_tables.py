@@ -18,6 +18,9 @@ SAME_TABLE = {
     "a time zone": lambda X: X.assign(
         day=X["day"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
     ),
+    "dates as ISO text": lambda X: X.assign(day=X["day"].astype(str)),
+    "stray spaces": lambda X: X.assign(colour=X["colour"] + np.where(X.index % 2, " ", "")),
+    "numbered columns": lambda X: X.set_axis(range(X.shape[1]), axis=1),
     "huge and tiny values": lambda X: X.assign(length=X["length"] * 1e150, load=X["load"] * 1e-150),
 }
 
@@ -63,6 +66,44 @@ def test_columns_are_found_by_name(cls):
     assert_same(result(model, X[X.columns[::-1]].assign(extra=1)), result(model, X))
     with pytest.raises(ValueError, match="absent.*'length'"):
         result(model, X.drop(columns="length"))
+
+
+@each_estimator()
+def test_later_rows_in_other_forms(cls):
+    X, y = table()
+    model = fitted(cls, X, y)
+    unnamed = X.set_axis(range(X.shape[1]), axis=1)
+    for later in (unnamed, X.to_dict("records"), X.assign(**{"Unnamed: 0": X.index})):
+        assert_same(result(model, later), result(model, X))
+    assert_same(result(fitted(cls, unnamed, y), unnamed.iloc[:, ::-1]), result(model, X))
+
+
+@each_estimator(lambda cls: is_classifier(make(cls)))
+def test_classes_as_bytes_or_as_numbers_in_text(cls):
+    X, y = table()
+    model = make(cls)
+    classes = target_for(model, y)
+    expected = model.fit(X, classes).score(X, classes)
+    assert expected == np.mean(model.predict(X) == classes)
+    for written in (classes.astype(bytes), pd.Series([c.encode() for c in classes])):
+        assert model.fit(X, written).score(X, written) == expected
+    many = (y.argsort().argsort() * 20 // len(y)).astype(str)
+    assert set(model.fit(X, many).classes_) == set(many)
+
+
+@each_estimator(lambda cls: is_classifier(make(cls)))
+def test_no_class_is_called_impossible(cls):
+    X, y = table()
+    assert fitted(cls, X, y).predict_proba(table(1)[0]).min() > 0
+
+
+@each_estimator(lambda cls: is_regressor(make(cls)))
+def test_a_rare_large_target_is_not_erased(cls):
+    rng = np.random.default_rng(0)
+    X, claims = rng.normal(size=(2000, 3)), np.zeros(2000)
+    claims[rng.choice(2000, 4, replace=False)] = 75_000
+    predicted = fitted(cls, X, claims).predict(rng.normal(size=(20_000, 3)))
+    assert predicted.mean() == pytest.approx(150, rel=0.35)
 
 
 @each_estimator()

@@ -70,7 +70,7 @@ def maths_faults(text):
 
 
 def test_the_book_has_every_chapter_and_appendix():
-    assert [name.split("_")[0] for name in NAMES] == [f"{n:02}" for n in range(17)] + list("ABCD")
+    assert [name.split("_")[0] for name in NAMES] == [f"{n:02}" for n in range(17)] + list("ABCDG")
 
 
 @each_notebook

@@ -4,6 +4,7 @@ import inspect
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,8 +75,90 @@ def test_row_order(cls, seed):
     assert_same(result(fitted(cls, X.iloc[order], y[order]), X), result(fitted(cls, X, y), X))
 
 
+def weighted(cls):
+    return "sample_weight" in inspect.signature(cls.fit).parameters
+
+
+@pytest.mark.parametrize("scale", [1e-9, 2, 1e6])
+@each_estimator(weighted)
+def test_scale_of_the_weights(cls, scale):
+    X, y = table(1)
+    weights = np.random.default_rng(1).uniform(0.3, 2, len(y))
+    for given, same in [(weights * scale, weights), (np.full(len(y), scale), None)]:
+        found, expected = (fitted(cls, X, y, sample_weight=w) for w in (given, same))
+        assert_same(result(found, X), result(expected, X))
+
+
+@each_estimator(lambda cls: weighted(cls) and hasattr(cls, "predict"))
+def test_whole_weights_are_no_more_evidence_than_others(cls):
+    X, y = table(2)
+    weights = np.random.default_rng(2).integers(500, 1500, len(y))
+    found, expected = (fitted(cls, X, y, sample_weight=w) for w in (weights, weights / 1000))
+    assert_same(result(found, X), result(expected, X))
+
+
+@seeds
+@each_estimator()
+def test_a_column_that_varies_only_by_rounding(cls, seed):
+    X, y = table(seed)
+    net = np.random.default_rng(seed).uniform(10, 1000, len(y))
+    rate = (net * 1.23 - net) / net
+    model, expected = fitted(cls, X.assign(rate=rate), y), fitted(cls, X.assign(rate=0.23), y)
+    for later in (0.22, np.float32(0.23)):
+        assert_same(result(model, X.assign(rate=later)), result(expected, X.assign(rate=0.23)))
+
+
+@seeds
+@each_estimator(lambda cls: hasattr(cls, "predict"))
+def test_rounding_residue_on_a_column_of_few_values(cls, seed):
+    X, y = table(seed)
+    rng = np.random.default_rng(seed)
+    rate, net = rng.choice([0.05, 0.08, 0.23], len(y)), rng.uniform(10, 1000, len(y))
+    clean, y = X.assign(rate=rate), y + 10 * rate
+    rounded = X.assign(rate=(net * (1 + rate) - net) / net)
+    assert_same(result(fitted(cls, rounded, y), clean), result(fitted(cls, clean, y), clean))
+
+
+@pytest.mark.parametrize("cuts", [[10], [1, 2, 3, 700], [500, 501, 1490], range(100, 1500, 100)])
+@each_estimator(lambda cls: hasattr(cls, "partial_fit") and is_regressor(make(cls)))
+def test_a_sorted_stream_in_uneven_chunks_is_learnt_nearly_as_well_as_a_table(cls, cuts):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(1500.0), rng.normal(size=1500)])
+    truth = 0.004 * X[:, 0] + 3 * X[:, 1]
+    y, model = truth + rng.normal(size=1500), make(cls)
+    for rows in np.split(np.arange(1500), cuts):
+        model.partial_fit(X[rows], y[rows])
+    fresh = truth + rng.normal(size=1500)
+    errors = [np.linalg.norm(m.predict(X) - fresh) for m in (model, make(cls).fit(X, y))]
+    assert errors[0] < 1.25 * errors[1]
+
+
+@each_estimator(lambda cls: hasattr(cls, "partial_fit") and is_regressor(make(cls)))
+def test_weights_keep_their_ratios_between_chunks(cls):
+    rng = np.random.default_rng(0)
+    X, predictions = rng.random((200, 1)), []
+    for scale in (1e-6, 1e6):
+        model = make(cls).partial_fit(X, np.zeros(200), np.full(200, scale))
+        model.partial_fit(X, np.ones(200), np.full(200, scale / 1e5))
+        predictions.append(model.predict(X))
+    np.testing.assert_allclose(*predictions, atol=1e-6)
+    assert predictions[0].mean() < 0.1
+
+
+@each_estimator(lambda cls: hasattr(cls, "partial_fit"))
+def test_a_model_mapped_from_its_file_can_learn_on(cls, tmp_path):
+    (X, y), (more, targets) = table(), table(1)
+    model = fitted(cls, X, y)
+    joblib.dump(model, tmp_path / "model")
+    mapped = joblib.load(tmp_path / "model", mmap_mode="r")
+    for each in (model, mapped):
+        each.partial_fit(more, target_for(model, targets))
+    assert_same(result(mapped, X), result(model, X))
+
+
+@seeds
 @each_estimator(lambda cls: hasattr(cls, "partial_fit") and cls.__name__ not in DEPEND_ON_ROW_ORDER)
-def test_chunks_equal_one_fit(cls):
+def test_chunks_equal_one_fit(cls, seed):
     X, y = table()
     order = np.argsort(X["colour"].fillna("zero").to_numpy(), kind="stable")  # labels arrive late
     X, y, model = X.iloc[order], y[order], make(cls)
@@ -92,7 +175,8 @@ def test_chunks_equal_one_fit(cls):
         if "classes" in inspect.signature(model.partial_fit).parameters
         else {}
     )
-    for rows in (slice(0, 1), slice(1, 60), slice(60, None)):
+    cuts = np.random.default_rng(seed).choice(np.arange(2, len(y)), 4, replace=False)
+    for rows in np.split(np.arange(len(y)), [1, *sorted(cuts)]):
         model.partial_fit(X.iloc[rows], y[rows], **extra)
     chunked = result(model, X)
     assert_same(chunked, result(model.fit(X, y), X))

@@ -1,6 +1,7 @@
 """Who may import whom, and what an import costs."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +25,6 @@ OUTSIDE = {
     "pandas",
     "sklearn",
     "numba",
-    "llvmlite",
     "joblib",
     "tqdm",
     "matplotlib",
@@ -64,6 +64,44 @@ def test_the_library_uses_only_public_names_of_its_dependencies(part):
         if name[0] not in {"approx_lib", *sys.stdlib_module_names}:
             assert name[0] in OUTSIDE, (file, name)
             assert not any(word.startswith("_") for word in name), (file, name)
+
+
+def private_names(node):
+    """The names with one leading underscore that a node reads as attributes, or passes on."""
+    if isinstance(node, ast.Attribute):
+        names = [node.attr]
+    elif isinstance(node, ast.Call):
+        names = [keyword.arg or "" for keyword in node.keywords]
+        if getattr(node.func, "id", None) in ("getattr", "hasattr", "setattr"):
+            names.append(str(getattr(node.args[1], "value", "")))
+    else:
+        names = []
+    return [name for name in names if re.fullmatch("_[^_].*", name)]
+
+
+def foreign_private_names(sources):
+    """The private names that ``sources`` use but do not define."""
+    nodes = [node for source in sources for node in ast.walk(ast.parse(source))]
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
+    defined |= {getattr(node, "id", None) or getattr(node, "attr", None) for node in stored}
+    public_despite_the_underscore = {"_replace", "_fields", "_asdict", "_make"}  # of named tuples
+    used = {name for node in nodes for name in private_names(node)}
+    return used - defined - public_despite_the_underscore
+
+
+def test_the_library_uses_no_private_attribute_or_option_of_its_dependencies():
+    assert foreign_private_names(path.read_bytes() for path in PACKAGE.rglob("*.py")) == set()
+    planted = ["self._validate_params()", "njit(_nrt=False)", "getattr(a, '_x')", "b._y = b._y"]
+    assert foreign_private_names(planted) == {"_validate_params", "_nrt", "_x"}
+
+
+@pytest.mark.parametrize("part", ["core", *FAMILIES])
+def test_numba_is_used_through_one_module_and_emits_no_code_of_ours(part):
+    for file, name in imports(part):
+        if name[0] == "numba":
+            assert file == "compile.py"
+            assert name in (["numba"], ["numba", "extending", "register_jitable"])
 
 
 def test_importing_the_package_loads_no_dependency():

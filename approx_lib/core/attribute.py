@@ -13,6 +13,7 @@ from pandas.api.types import infer_dtype
 
 from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.misread_files import check_text, point_out_lookalikes
+from approx_lib.core.version import VersionedPickle
 
 UNSEEN = -1.0
 """The code of a nominal label that training did not see. A missing cell is NaN in any column."""
@@ -24,7 +25,7 @@ _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.]*(Z|[-+][\d:]+)
 
 
 @dataclass(frozen=True)
-class Attribute:
+class Attribute(VersionedPickle):
     """A column as training saw it.
 
     A continuous cell is read as its value (seconds, for a time), an ordinal cell as its rank and

@@ -20,6 +20,13 @@ from approx_lib.core.version import VersionedPickle
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 DEFAULT_MEMORY_LIMIT_GB = 4.0
+EXPECTED_FAILED_CHECKS = {
+    f"check_sample_weight_equivalence_on_{form}_data": (
+        "Only the ratios of sample_weight matter. It is counts that equals repeated rows."
+    )
+    for form in ("dense", "sparse")
+}
+"""The one check of scikit-learn that does not apply, for ``check_estimator``, with the reason."""
 
 
 def atomic(method: Method) -> Method:

@@ -1,7 +1,6 @@
-"""Which version of the package this is, so that another's pickles are refused."""
+"""Which source this is, so that pickles and compiled code from any other are never used."""
 
 import hashlib
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,16 @@ OTHER_VERSION = (
 )
 
 
-@cache
-def source_digest() -> str:
-    """A digest of the library's source. Unlike a version number, it changes with every edit."""
-    package = Path(__file__).parents[1]
-    files = sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py"))
-    texts = [(package / f).read_text("utf-8") for f in files if not f.startswith("book/")]
-    return hashlib.sha256("".join(texts).encode()).hexdigest()[:12]
+def _digest(package: Path) -> str:
+    files = sorted(path.relative_to(package).as_posix() for path in package.rglob("[!.]*.py"))
+    # JupyterLab keeps copies of opened files in hidden folders.
+    library = [file for file in files if not file.startswith(("book/", ".")) and "/." not in file]
+    text = "".join((package / file).read_text("utf-8") for file in library)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+SOURCE_DIGEST = _digest(Path(__file__).parents[1])
+"""A digest of the library's source. Unlike a version number, it changes with every edit."""
 
 
 class VersionedPickle:
@@ -26,17 +28,24 @@ class VersionedPickle:
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (_Version(), type(self)), self.__getstate__()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if not self.__dict__.pop("_version_checked", False):
+            raise ValueError(OTHER_VERSION)
+        getattr(super(), "__setstate__", self.__dict__.update)(state)
+
 
 class _Version:
     def __reduce__(self) -> tuple[Any, ...]:
-        return check_version, (source_digest(),)
+        return check_version, (SOURCE_DIGEST,)
 
 
 def check_version(digest: str) -> None:
     """Refuse a pickle whose ``digest`` is not this version's. Pickles call this by name."""
-    if digest != source_digest():
+    if digest != SOURCE_DIGEST:
         raise ValueError(OTHER_VERSION)
 
 
 def _blank(_checked: None, cls: type) -> Any:
-    return object.__new__(cls)
+    blank: Any = object.__new__(cls)
+    blank.__dict__["_version_checked"] = True
+    return blank
