@@ -236,12 +236,14 @@ def factorize(name: str, column: pd.Series, known: Container[Any] = ()) -> tuple
 
 
 def tidy(label: Any) -> Any:
-    """A label without the spaces around it, and in one Unicode form.
+    """A label with single plain spaces between its words and none around, in one Unicode form.
 
     >>> tidy("yes "), tidy("e\N{COMBINING ACUTE ACCENT}") == "é"
     ('yes', True)
     """
-    return unicodedata.normalize("NFC", label.strip()) if isinstance(label, str) else label
+    if not isinstance(label, str):
+        return label
+    return unicodedata.normalize("NFC", " ".join(label.split()))
 
 
 def _ordered(labels: list[Any]) -> tuple[Any, ...]:

@@ -165,7 +165,8 @@ def cure_numbers(name: str, labels: Sequence[Any]) -> str:
     cures = [cure for pattern, cure in _NUMBER_CURES if re.search(pattern, joined)][:1]
     if strays:
         cures.append(f"na_values={strays[:5]!r}")
-    return f"Pass {' and '.join(cures or [f'dtype={{{name!r}: float}}'])} to read_csv."
+    otherwise = ", or correct those cells" if strays else ""
+    return f"Pass {' and '.join(cures or [f'dtype={{{name!r}: float}}'])} to read_csv{otherwise}."
 
 
 def point_out_lookalikes(name: str, labels: Iterable[Any], known: Iterable[Any] = ()) -> None:

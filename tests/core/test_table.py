@@ -91,6 +91,10 @@ def test_invisible_differences_make_no_new_label():
     examples = read_examples(pd.DataFrame({"g": cells}), cells, target="labels")
     assert examples.schema.attributes[0].labels == tuple(examples.classes) == ("caf\u00e9", "yes")
     assert examples.targets.tolist() == [1, 1, 1, 0, 0, 0]
+    assert (
+        len(learn_table([["San José"], ["San\u00a0José"], ["San  José"]])[0].attributes[0].labels)
+        == 1
+    )
     for dtype in (object, "category"):
         found = examples.schema.read(pd.DataFrame({"g": cells}, dtype=dtype))
         np.testing.assert_array_equal(found, examples.values)
