@@ -26,8 +26,8 @@ from approx_lib.induction.codes import (
     shape_bits,
     value_bits,
 )
+from approx_lib.trees.printing import Names
 from approx_lib.trees.rules import Condition, spell
-from approx_lib.trees.text import Names
 
 
 class Rows:

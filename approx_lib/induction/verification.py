@@ -27,7 +27,7 @@ from approx_lib.induction.evaluation import (
 from approx_lib.induction.expressions import Column, Expression, Rows, Selector
 from approx_lib.trees.base import subset
 from approx_lib.trees.nodes import LEAF
-from approx_lib.trees.text import Names
+from approx_lib.trees.printing import Names
 from approx_lib.trees.workspace import deal
 
 Attributes = tuple[Expression, ...]

@@ -2,8 +2,8 @@
 
 from approx_lib.trees.classifier import TreeClassifier
 from approx_lib.trees.ensemble import ModelTreeEnsembleRegressor
+from approx_lib.trees.reading import Explanation
 from approx_lib.trees.regressor import M5_PRIME, ModelTreeRegressor
-from approx_lib.trees.reports import Explanation
 from approx_lib.trees.rules import Condition, Rule
 
 __all__ = [

@@ -1,23 +1,19 @@
 """What the model tree and the classification tree share: fitting, pruning, explaining."""
 
-import html
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
-from approx_lib.core.attribute import Attribute
 from approx_lib.core.compile import Floats, Ints, frozen
-from approx_lib.core.estimator import TableEstimator, atomic, check_choice, check_number, draw_seed
+from approx_lib.core.estimator import atomic, check_choice, check_number, draw_seed
 from approx_lib.core.examples import Examples, read_examples
-from approx_lib.trees.figure import draw
-from approx_lib.trees.nodes import LEAF, Tree
+from approx_lib.trees.nodes import Tree
 from approx_lib.trees.prune import prune
-from approx_lib.trees.rules import Condition, Rule, walk
+from approx_lib.trees.reading import ReadableTree
 from approx_lib.trees.workspace import deal
 
 UNLIMITED = 2**30
-LINES_DISPLAYED = 200
 
 
 def as_counts(examples: Examples) -> Examples:
@@ -49,7 +45,7 @@ def as_shares(amounts: np.ndarray) -> Floats:
     return amounts / (amounts.sum() or 1.0)
 
 
-class SingleTree(TableEstimator):
+class SingleTree(ReadableTree):
     """A subclass grows ``tree_``, scores its nodes on new examples and words its conclusions."""
 
     pruning: str | None
@@ -120,22 +116,6 @@ class SingleTree(TableEstimator):
         """The greatest number of tests on the way to a leaf."""
         return int(self.tree_.nodes["depth"][-1])
 
-    def rules(self, internal: bool = False) -> list[Rule]:
-        """A rule for each leaf, depth first; with ``internal``, for every node."""
-        self._check_fitted()
-        make = self._rule_maker()
-        is_leaf = self.tree_.nodes["left"] == LEAF
-        return [make(k, path) for k, path in self._walk() if internal or is_leaf[k]]
-
-    def plot(self, max_depth: int = 4, ax: Any = None) -> Any:
-        """Draw the tree down to ``max_depth`` with matplotlib, and return the axes."""
-        check_number("max_depth", max_depth, 0, integer=True)
-        return draw(self.rules(internal=True), max_depth, ax)
-
-    def to_text(self) -> str:
-        """The model as Python."""
-        raise NotImplementedError
-
     def _grow(self, examples: Examples) -> None:
         raise NotImplementedError
 
@@ -143,17 +123,8 @@ class SingleTree(TableEstimator):
         """A function of some rows and a node for each, that gives the loss of its model."""
         raise NotImplementedError
 
-    def _rule_maker(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
-        raise NotImplementedError
-
     def _route(self, values: Floats) -> Ints:
         return self.tree_.route(values, np.zeros(0))[0]
-
-    def _attributes(self) -> list[Attribute]:
-        return list(self.schema_.attributes)
-
-    def _walk(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
-        return walk(self.tree_, self._attributes(), self._has_missing, self._units)
 
     def _limits(self) -> dict[str, Any]:
         depth = UNLIMITED if self.max_depth is None else int(self.max_depth)
@@ -170,26 +141,3 @@ class SingleTree(TableEstimator):
             errors += np.bincount(at, examples.weights[rows] * losses(rows, at), len(errors))
             rows, at = rows[at > 0], parents[at[at > 0]]
         self.prune_by(errors)
-
-    def __str__(self) -> str:
-        return self.to_text() if self.__sklearn_is_fitted__() else repr(self)
-
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
-        """In Jupyter, a fitted tree shows as its text."""
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**kwargs)
-        lines = self.to_text().splitlines()
-        if (hidden := len(lines) - LINES_DISPLAYED) > 0:
-            lines[LINES_DISPLAYED:] = [
-                f"# ... and {hidden} more lines: print(model) shows them all."
-            ]
-        text = "\n".join(lines)
-        # The class keeps MathJax from reading a name like $x_1$ as mathematics.
-        markup = f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(text)}</pre>'
-        return {"text/plain": text, "text/html": markup}
-
-    @property
-    def _repr_html_(self) -> Callable[[], str]:
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_html_
-        return lambda: self._repr_mimebundle_()["text/html"]

@@ -14,10 +14,11 @@ from approx_lib.core.examples import Examples
 from approx_lib.trees.base import SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
 from approx_lib.trees.grow import Grower, place_thresholds
+from approx_lib.trees.printing import Names
 from approx_lib.trees.prune import estimated_mistakes, prune
-from approx_lib.trees.rules import Condition, Rule, rule_frame, spell
+from approx_lib.trees.reading import rule_frame
+from approx_lib.trees.rules import Description, Rule, spell, walk
 from approx_lib.trees.split import Settings
-from approx_lib.trees.text import Names, branches, comment, counted
 from approx_lib.trees.workspace import TARGET, WEIGHT, Workspace, make_workspace, sign
 
 
@@ -119,16 +120,6 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         tests = np.delete(self.tree_.nodes, self.tree_.leaves)
         return as_shares(np.bincount(tests["column"], tests["gain"].clip(0), self.n_features_in_))
 
-    def to_text(self) -> str:
-        """The tree as Python."""
-        rules = self.rules(internal=True)
-
-        def statement(rule: Rule) -> list[str]:
-            return [f"{rule.conclusion}  # {counted(rule.weight, 'row')}, {rule.error:.7g} wrong"]
-
-        header = comment(f"Decision tree: {counted(self.n_leaves_, 'leaf', 'leaves')}.")
-        return "\n".join(header + branches(rules, statement))
-
     def to_frame(self) -> pd.DataFrame:
         """A row for each leaf: its rule, its size, its class and its mistakes."""
         return rule_frame(self.rules(), lambda r: {"class": r.prediction, "mistakes": r.error})
@@ -159,19 +150,18 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         truths = pd.Index(self.classes_).get_indexer(examples.classes)[examples.targets]
         return lambda rows, nodes: self._winners[nodes] != truths[rows]
 
-    def _rule_maker(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
-        tree, classes = self.tree_, self.classes_.tolist()
-        target = Names(self.schema_.names).new(self.target_name_)
-        facts = tree.nodes[["left", "weight", "error"]].tolist()
-
-        def make(k: int, path: tuple[Condition, ...]) -> Rule:
+    def _describe(self, taken: Any = ()) -> Description:
+        self._check_fitted()
+        tree, attributes = self.tree_, self.schema_.attributes
+        classes = tuple(pd.Series(self.classes_).tolist())
+        target = Names([*self.schema_.names, *taken]).new(self.target_name_)
+        facts, rules = tree.nodes[["left", "weight", "error"]].tolist(), []
+        for k, path in walk(tree, attributes, self._has_missing, self._units):
             (left, weight, error), label = facts[k], classes[self._winners[k]]
-            conclusion = f"{target} = {spell(label)}"
-            return Rule(
-                k, not left, path, weight, error, label, conclusion, tree.models[k].round(9)
-            )
-
-        return make
+            counts, conclusion = tree.models[k].round(9), f"{target} = {spell(label)}"
+            shares = tree.models[k] / tree.models[k].sum()
+            rules.append(Rule(k, not left, path, weight, error, label, conclusion, counts, shares))
+        return Description(target, attributes, rules, classes)
 
 
 def _renumber_classes(work: Workspace, examples: Examples) -> Ints:

@@ -4,23 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.attribute import Attribute
 from approx_lib.core.compile import Floats, Ints, frozen
 from approx_lib.core.estimator import check_choice, check_number
 from approx_lib.core.examples import Examples
 from approx_lib.core.work import blocks
-from approx_lib.trees import reports
 from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares, least_leaf
 from approx_lib.trees.criteria import CRITERIA
-from approx_lib.trees.formulas import Formulas
 from approx_lib.trees.grow import place_thresholds
 from approx_lib.trees.learner import CHILD_TERMS, PATIENCE, Forest, Learner, standardise
 from approx_lib.trees.models import evaluate
-from approx_lib.trees.reports import Explanation
-from approx_lib.trees.rules import Condition, Rule
+from approx_lib.trees.reading import ReadableModelTree
 from approx_lib.trees.simplify import shorten_leaves
 from approx_lib.trees.smooth import outer_bounds, prune_and_smooth, widen_bounds
 from approx_lib.trees.split import Settings, Taste
@@ -43,7 +38,7 @@ RARE_LEAF = 5.0
 CELLS_FOR_ATTEMPTS = 200_000
 
 
-class ModelTreeRegressor(RegressorMixin, SingleTree):
+class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     """A tree with a linear model in each leaf, which prints as the formula that it computes.
 
     The defaults are chosen for accuracy. ``ModelTreeRegressor(**M5_PRIME)`` is the lecture's M5′.
@@ -98,6 +93,7 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
 
     Examples
     --------
+    >>> import pandas as pd
     >>> X = pd.DataFrame({"x": np.arange(100.0)})
     >>> for rule in ModelTreeRegressor().fit(X, abs(np.arange(100) - 49.5)).rules():
     ...     print(rule)
@@ -151,36 +147,6 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
     def feature_importances_(self) -> Floats:
         """Each attribute's share of the variance that tests and terms explain."""
         return as_shares(self._forest().importances())
-
-    @property
-    def n_coefficients_(self) -> int:
-        """The intercepts, slopes and effects of labels in the printed model."""
-        return reports.count_coefficients(self.tree_, self._formulas())
-
-    def to_text(self, digits: int | None = 4) -> str:
-        """The model as Python, each term good to 10**-digits of the target's deviation.
-
-        With ``digits=None`` nothing is rounded.
-        """
-        check_number("digits", digits, 0, integer=True, also=[None])
-        rules = self.rules(internal=True)
-        return reports.as_text(self.tree_, rules, self._formulas(digits))
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each leaf: its rule, size, RMSE, bounds, intercept and slopes."""
-        rules = self.rules()
-        return reports.as_frame(self.tree_, rules, self._formulas())
-
-    def explain(self, row: Any) -> Explanation:
-        """The path of one row, and what each term adds to its prediction."""
-        if isinstance(row, pd.Series | dict):
-            row = pd.DataFrame([dict(row)])
-        values = self._read(row if np.ndim(row) == 2 else [row])
-        if len(values) != 1:
-            raise ValueError(f"explain takes one row, but got {len(values)}. Pass X.iloc[[i]].")
-        leaf, prediction = self._route(values)[0], float(self.predict_values(values)[0])
-        rule = next(self._rule_maker()(k, path) for k, path in self._walk() if k == leaf)
-        return reports.explain(self.tree_, rule, self._formulas(), values, prediction)
 
     def _settings(self, examples: Examples) -> Settings:
         check_choice("criterion", self.criterion, ("residual", "spread"))
@@ -256,22 +222,3 @@ class ModelTreeRegressor(RegressorMixin, SingleTree):
             return (targets[rows] - predictions) ** 2
 
         return losses
-
-    def _formulas(self, digits: int | None = 4) -> Formulas:
-        attributes = self.schema_.attributes
-        return Formulas(attributes, self.features_, self.target_name_, self._units, digits)
-
-    def _attributes(self) -> list[Attribute]:
-        return [*self.schema_.attributes, Attribute(self._formulas().terms[-1].name)]
-
-    def _rule_maker(self) -> Callable[[int, tuple[Condition, ...]], Rule]:
-        formulas, (centre, scale) = self._formulas(), self._units
-        facts = self.tree_.nodes[["left", "weight", "error", "mean"]].tolist()
-
-        def make(k: int, path: tuple[Condition, ...]) -> Rule:
-            left, weight, error, mean = facts[k]
-            formula = " ".join(formulas.pieces(self.tree_.models[k], as_code=False))
-            squares = error * scale * scale
-            return Rule(k, not left, path, weight, squares, centre + scale * mean, formula)
-
-        return make

@@ -1,8 +1,14 @@
-"""A tree read as rules: each node is the conjunction of the tests above it."""
+"""A fitted tree as plain data, in the user's names, labels and units.
 
-from collections.abc import Callable, Iterator
+Each node is a rule: the conjunction of the tests above it, and what it predicts. The text, the
+frame and the figure are all made from one ``Description``.
+"""
+
+import datetime
+import enum
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +19,8 @@ from approx_lib.trees.nodes import LEAF, Tree
 
 Operator = Literal["<=", ">", "in", "not in"]
 _OPPOSITES: dict[str, Operator] = {"<=": ">", ">": "<=", "in": "not in", "not in": "in"}
+DEEP = 32
+"""From this depth on the lighter branch comes first, since Python nests only 100 levels."""
 
 
 def shortest(value: float, tolerance: float) -> float:
@@ -30,8 +38,35 @@ def shortest(value: float, tolerance: float) -> float:
 
 
 def spell(value: Any) -> str:
-    """A number or a label as Python would read it back."""
-    return repr(value).removesuffix(".0") if isinstance(value, float) else repr(value)
+    """A number or a label as Python would read it back.
+
+    >>> spell(2.0), spell(pd.Interval(0, 2.5)), spell(datetime.date(2024, 1, 31))
+    ('2', "pd.Interval(0, 2.5, 'right')", "Timestamp('2024-01-31').date()")
+    """
+    match value:
+        case enum.Enum():
+            return f"import_module({value.__module__!r}).{type(value).__name__}[{value.name!r}]"
+        case datetime.datetime() | np.datetime64():
+            return f"Timestamp({str(value).removesuffix(' 00:00:00')!r})"
+        case datetime.date():
+            return f"Timestamp('{value}').date()"
+        case datetime.time():
+            return f"Timestamp('{value}').timetz()"
+        case datetime.timedelta() | np.timedelta64():
+            return repr(pd.Timedelta(value))
+        case np.generic():
+            return spell(value.item())
+        case float():
+            return repr(value).removesuffix(".0")
+        case pd.Interval():
+            return f"pd.Interval({spell(value.left)}, {spell(value.right)}, {value.closed!r})"
+        case pd.Period():
+            return f"pd.{value!r}"
+        case tuple():
+            return f"({', '.join(map(spell, value))}{',' * (len(value) == 1)})"
+    module = type(value).__module__
+    is_known = module in ("builtins", "decimal")
+    return repr(value) if is_known else f"import_module({module!r}).{value!r}"
 
 
 @dataclass(frozen=True)
@@ -61,6 +96,17 @@ class Condition:
     """Whether the column had missing values in training, so that they are worth a mention."""
 
     @property
+    def threshold(self) -> float:
+        """The threshold as it is printed: exact if that is short, and otherwise rounded up.
+
+        Rounding up keeps a value that lies exactly midway between two examples on its own side.
+        """
+        exact = shortest(self.value, min(self.slack, 2e-15 * abs(self.value) + 1e-11 * self.slack))
+        if exact == float(f"{exact:.10g}"):
+            return exact
+        return shortest(self.value + 0.55 * self.slack, 0.45 * self.slack)
+
+    @property
     def labels(self) -> list[Any]:
         """The labels in the set, or the ordinal labels that satisfy the condition."""
         labels = self.attribute.labels
@@ -87,8 +133,7 @@ class Condition:
         if self.value in (frozenset(), np.inf):
             return ""
         if self.attribute.kind == "continuous":
-            threshold = self.attribute.decode(shortest(self.value, self.slack))
-            return f"{name} {self.operator} {spell(threshold)}"
+            return f"{name} {self.operator} {spell(self.attribute.decode(self.threshold))}"
         labels, negative = [spell(label) for label in self.labels], self.operator == "not in"
         if len(labels) == 1:
             return f"{name} {'!=' if negative else '=='} {labels[0]}"
@@ -99,6 +144,28 @@ class Condition:
         if not (text := self.of_known(name)):
             return f"{name} is {'missing' if self.missing else 'known'}"
         return f"({text} or missing)" if self.missing and self.has_missing else text
+
+
+class Term(NamedTuple):
+    """A number that formulas use: a column, what stands for its label, or the trend."""
+
+    name: str
+    mean: float
+    """Its value for a new label and, unless ``table`` has the key None, for a gap."""
+    deviation: float
+    table: dict[Any, float] | None = None
+    origin: float = 0.0
+    """For a time, the second from which its days are counted."""
+    limits: tuple[float, float] = (-np.inf, np.inf)
+
+
+class Formula(NamedTuple):
+    """An intercept, and a slope for some columns' terms. The sum is kept within the bounds."""
+
+    intercept: float
+    slopes: dict[int, float]
+    low: float = -np.inf
+    high: float = np.inf
 
 
 @dataclass(frozen=True)
@@ -122,6 +189,8 @@ class Rule:
         The formula or the class, as printed.
     counts : ndarray or None
         For a classifier, the weight of each of ``classes_``.
+    probabilities : ndarray or None
+        For a classifier, the estimate that ``predict_proba`` gives.
     """
 
     node: int
@@ -132,6 +201,7 @@ class Rule:
     prediction: Any
     conclusion: str
     counts: Any = field(default=None, compare=False)
+    probabilities: Any = field(default=None, compare=False)
 
     @property
     def merged(self) -> tuple[Condition, ...]:
@@ -162,6 +232,23 @@ class Rule:
         return f"if {self.premise}: {self.conclusion}"
 
 
+class Description(NamedTuple):
+    """All that is needed to compute a tree's predictions without the library."""
+
+    target: str
+    attributes: tuple[Attribute, ...]
+    rules: list[Rule]
+    """Of every node, depth first."""
+    classes: tuple[Any, ...] = ()
+    terms: dict[int, Term] = {}
+    """By column, those that a formula or a test needs. One past the last column is the trend."""
+    formulas: dict[int, Formula] = {}
+    """By leaf."""
+    trend: Formula | None = None
+    deviation: float = 1.0
+    """Of the target."""
+
+
 def _as_set(condition: Condition) -> Condition:
     """A threshold on an ordinal attribute as a set of labels; any other condition as it is."""
     if condition.attribute.kind != "ordinal" or condition.value in (frozenset(), np.inf):
@@ -181,38 +268,30 @@ def _both(old: Condition, new: Condition) -> Condition:
     return replace(inside, value=inside.value - outside.value)
 
 
-def rule_frame(rules: list[Rule], columns: Callable[[Rule], dict[Any, Any]]) -> pd.DataFrame:
-    """A row for each rule, with its premise, its weight and its further ``columns``."""
-    rows = [{"rule": rule.premise, "rows": rule.weight} | columns(rule) for rule in rules]
-    return pd.DataFrame(rows, index=pd.Index([rule.node for rule in rules], name="leaf"))
-
-
 def walk(
-    tree: Tree, attributes: list[Attribute], has_missing: Any, units: tuple[float, float]
+    tree: Tree, attributes: tuple[Attribute, ...], has_missing: Any, units: tuple[float, float]
 ) -> Iterator[tuple[int, tuple[Condition, ...]]]:
-    """Every node with its conditions, depth first. ``units`` are the trend's centre and scale.
-
-    Of two branches, the one that a missing value takes comes last.
-    """
+    """Every node with its conditions, depth first. ``units`` are the trend's centre and scale."""
+    fields = ["left", "column", "threshold", "gap", "missing_left", "first_label", "last_label"]
+    nodes, weights = tree.nodes[fields].tolist(), tree.nodes["weight"]
     stack: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
     while stack:
         at, path = stack.pop()
         yield at, path
-        node = tree.nodes[at]
-        if (left := int(node["left"])) == LEAF:
+        left, j, value, gap, missing, first, last = nodes[at]
+        if left == LEAF:
             continue
-        j, value, slack = int(node["column"]), float(node["threshold"]), float(node["gap"]) / 1000
-        if j == len(has_missing):
-            value, slack = units[0] + units[1] * value, units[1] * slack
-        labels = frozenset(tree.labels[node["first_label"] : node["last_label"]].tolist())
-        test = Condition(
-            j,
-            attributes[j],
-            "in" if np.isnan(value) else "<=",
-            labels if np.isnan(value) else value,
-            bool(node["missing_left"]) and j < len(has_missing),
-            slack,
-            j < len(has_missing) and bool(has_missing[j]),
-        )
+        if is_trend := j == len(has_missing):
+            value, gap, missing = units[0] + units[1] * value, units[1] * gap, False
+        operator: Operator = "in" if np.isnan(value) else "<="
+        value = frozenset(tree.labels[first:last].tolist()) if operator == "in" else value
+        had_gaps = not is_trend and bool(has_missing[j])
+        test = Condition(j, attributes[j], operator, value, bool(missing), gap / 1e4, had_gaps)
+        if len(path) >= DEEP:
+            is_first = weights[left] <= weights[left + 1]
+        elif had_gaps and all(c.missing for c in path if c.column == j):
+            is_first = test.missing  # So that the "if" can name the gaps.
+        else:
+            is_first = operator == "in" or not test.missing  # A gap fails every comparison.
         branches = [(left + 1, (*path, test.negated())), (left, (*path, test))]
-        stack += branches[::-1] if test.missing and test.operator == "<=" else branches
+        stack += branches if is_first else branches[::-1]

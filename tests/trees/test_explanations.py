@@ -1,43 +1,16 @@
 """Whatever a tree says of itself is true of its predictions."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
 from approx_lib.trees import M5_PRIME, ModelTreeRegressor, TreeClassifier
+from tests.trees.running import run_text
 
 
-class Gap(float):
-    """A missing number: it fails every comparison, and counts as its mean in arithmetic."""
-
-    __le__ = __gt__ = __eq__ = lambda self, other: False
-    __hash__ = float.__hash__
-
-
-def missing(value):
-    return isinstance(value, Gap) or pd.isna(value)
-
-
-def run_text(text, X, target):
-    """Execute a printed model on each row."""
-    notes = " ".join(line for line in text.splitlines() if line.startswith("#"))
-    means = {k: Gap(v) for k, v in re.findall(r"(\w+|row\[.*?\]) = ([-+.e\d]+)", notes)}
-    code = compile(re.sub(r"(?m)^(\w+_days) = (.*)", r"\1 = filled('\1', \2)", text), "", "exec")
-    results = []
-    for cells in X.to_dict("records"):
-        row = {
-            k: means.get(k, means.get(f"row[{k!r}]", v)) if pd.isna(v) else v
-            for k, v in cells.items()
-        }
-        names = {"row": row, "clip": np.clip, "missing": missing, **row}
-        names |= {"Timestamp": pd.Timestamp, "Timedelta": pd.Timedelta}
-        names["filled"] = lambda name, value: means[name] if pd.isna(value) else value
-        exec(code, names)
-        results.append(names[target])
-    return np.array(results)
+def printed(tree, X, target="y", digits=4):
+    return [names[target] for names in run_text(tree.to_text(digits), X)]
 
 
 def queries(messy):
@@ -56,8 +29,8 @@ def test_the_printed_model_is_the_model(messy, seed, settings):
     tree, later = ModelTreeRegressor(**settings).fit(X, y), queries(messy)
     assert tree.n_leaves_ > 3
     for digits, tolerance in ((None, 1e-7), (4, 5e-3)):
-        printed = run_text(tree.to_text(digits), later, "price_zł")
-        np.testing.assert_allclose(printed, tree.predict(later), atol=tolerance * y.std())
+        found = printed(tree, later, "price_zł", digits)
+        np.testing.assert_allclose(found, tree.predict(later), atol=tolerance * y.std())
 
 
 def test_a_model_that_tests_its_trend_is_printed_whole():
@@ -65,7 +38,7 @@ def test_a_model_that_tests_its_trend_is_printed_whole():
     X = pd.DataFrame(rng.normal(size=(500, 5)), columns=list("abcde"))
     tree = ModelTreeRegressor().fit(X, np.maximum(X.sum(axis=1), 0) + 0.05 * rng.normal(size=500))
     assert tree.rules()[0].conditions[0].attribute.name == "trend"
-    np.testing.assert_allclose(run_text(str(tree), X, "y"), tree.predict(X), atol=1e-3)
+    np.testing.assert_allclose(printed(tree, X), tree.predict(X), atol=1e-3)
     assert tree.n_coefficients_ == str(tree).count(" * ") + tree.n_leaves_ + 1
     np.testing.assert_allclose(tree.feature_importances_, 0.2, atol=0.08)
 
@@ -75,7 +48,7 @@ def test_the_printed_classifier_is_the_classifier(messy, nominal_tests):
     X, y = messy(0)
     classes = pd.qcut(y, 3, labels=["<i>", "b", "it's"]).astype(str).rename("band")
     tree, later = TreeClassifier(nominal_tests=nominal_tests).fit(X, classes), queries(messy)
-    assert (run_text(tree.to_text(), later, "band") == tree.predict(later)).all()
+    assert (printed(tree, later, "band") == tree.predict(later)).all()
 
 
 def test_each_row_meets_exactly_the_rule_of_its_leaf(messy):
