@@ -87,8 +87,11 @@ def input_lines(attribute: Attribute) -> list[str]:
         return [f"{x} = nan if missing({x}) else float({x})"]
     texts, tidied = [label for label in labels if isinstance(label, str)], x
     if texts:
-        is_ascii = all(text.isascii() for text in texts)
-        tidied = f"{x}.strip()" if is_ascii else f"normalize('NFC', {x}.strip())"
+        # No more tidying is written than can matter for these labels.
+        has_spaces = any(len(text.split()) > 1 for text in texts)
+        tidied = f"' '.join({x}.split())" if has_spaces else f"{x}.strip()"
+        if not all(text.isascii() for text in texts):
+            tidied = f"normalize('NFC', {tidied})"
         if untidy := [text for text in texts if text != tidy(text)]:
             tidied = f"{x} if {x} in {_as_set(untidy)} else {tidied}"
         if len(texts) < len(labels):
