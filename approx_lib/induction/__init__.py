@@ -1,8 +1,11 @@
 """Constructive induction: better attributes, from the data and from hypotheses."""
 
-from approx_lib.induction.constructive import ConstructiveClassifier, ConstructiveRegressor
+from approx_lib.induction.construction.estimators import (
+    ConstructiveClassifier,
+    ConstructiveRegressor,
+)
 from approx_lib.induction.dependency import DependencyReducer
-from approx_lib.induction.evidence import Situation
+from approx_lib.induction.construction.evidence import Situation
 from approx_lib.induction.expressions import Formula
 from approx_lib.induction.filters import RelevanceSelector, association, relevance
 from approx_lib.induction.heatmap import plot_association

@@ -5,8 +5,13 @@ definitions of any new attributes, then the hypothesis, then what it gets wrong.
 bits, and are not rounded up.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from math import lgamma, log, log2
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
 
 
 def subset_bits(count: float, chosen: float) -> float:
@@ -69,3 +74,45 @@ def description_length(
         + tree_bits(n_leaves, n_tests + len(sizes), n_classes)
         + mistake_bits(mistakes, count, n_classes)
     )
+
+
+def class_bits(counts: Any) -> Any:
+    """Send the classes of the examples in a leaf; ``counts`` has a row per class.
+
+    Each class is sent with the probability that the examples before it suggest, (so many of that
+    class + 1/|C|) / (so many in all + 1). A leaf thus pays for its mistakes and for its own label.
+
+    >>> round(float(class_bits(np.array([2, 0]))), 3)  # probabilities 1/2 and 3/4
+    1.415
+    """
+    each = _rising_bits(1 / len(counts), counts)
+    return _rising_bits(1.0, counts.sum(axis=0)) - each.sum(axis=0)
+
+
+def _rising_bits(start: float, n_factors: Any) -> Any:
+    """log₂ of start × (start + 1) × ..., for each number of factors."""
+    if n_factors.dtype.kind == "i" and n_factors.size > (most := n_factors.max(initial=0)):
+        # Among millions of candidates the same counts recur, so each is worked out once.
+        return _rising_bits(start, np.arange(most + 1.0)).take(n_factors)
+    return (gammaln(n_factors + start) - lgamma(start)) / log(2)
+
+
+def order_bits(count: int) -> float:
+    """What a list wastes on saying in which order the members of a set come: log₂ count!."""
+    return lgamma(count + 1) / log(2)
+
+
+def recurring_bits(words: Sequence[tuple[Hashable, float]]) -> float:
+    """Send words, given with their prices: at those or, if it is shorter, as ``class_bits`` would.
+
+    Eight rules that all ask whether three squares hold an x need not say "three" and "x" each time.
+
+    >>> recurring_bits([("x", 3.0)]), round(recurring_bits([("x", 3.0)] * 8), 1)
+    (3.0, 6.5)
+    """
+    adaptive = 1.0  # the bit that says which of the two codes follows
+    seen: Counter[Hashable] = Counter()
+    for sent, (word, price) in enumerate(words):
+        adaptive += log2(sent + 1) + (-log2(seen[word] + 2**-price) if seen[word] else price)
+        seen[word] += 1
+    return min(sum(price for _, price in words), adaptive)

@@ -1,33 +1,35 @@
 """Definitions of attributes: each can be computed, printed, and charged for in bits.
 
-An expression prints as Python in the user's column names, with two functions of tests: ``count``
-says how many hold, and ``odd`` whether an odd number do. A missing cell is like NaN: it
+An expression prints as Python in the user's column names. A missing cell is like NaN: it
 satisfies ``!=`` and ``not in``, and nothing else.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import log2
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from approx_lib.core.attribute import UNSEEN, Attribute
 from approx_lib.core.compile import Floats
 from approx_lib.core.table import Schema
-from approx_lib.induction.codes import (
-    NEGATION_BITS,
-    NUMBER_BITS,
-    OPERATOR_BITS,
-    Word,
-    order_bits,
-    shape_bits,
-    value_bits,
-)
-from approx_lib.trees.printing import Names
+from approx_lib.induction.description import order_bits, recurring_bits, subset_bits
 from approx_lib.trees.rules import Condition, spell
+from approx_lib.trees.printing import Names
+
+OPERATOR_BITS = 3.0
+"""An operator is one choice among eight."""
+NUMBER_BITS = 5.0
+"""A threshold or a constant is charged as one choice among 32, since near ones act alike."""
+NEGATION_BITS = 0.01
+"""Of two definitions that say the same, the one without "not" should win."""
+CONTINUUM = 2**31
+
+Attributes = tuple["Expression", ...]
+Aliases = Mapping[Any, str]
+"""The identifiers that a printed model has given to expressions, and to functions like count."""
 
 
 class Rows:
@@ -35,20 +37,16 @@ class Rows:
 
     def __init__(self, schema: Schema, values: Floats) -> None:
         self.schema, self.values = schema, values
-        self._known: dict[Expression, Floats] = {}
+        self._computed: dict[Expression, Any] = {}
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, expression: "Expression") -> Any:
         """An attribute's value in every row: booleans, numbers, or the codes of labels."""
-        found = self._known.get(expression)
-        if found is None:
-            found = self._known[expression] = expression.evaluate(self)
-        return found
-
-    def take(self, positions: Any) -> "Rows":
-        return Rows(self.schema, np.asfortranarray(self.values[positions]))
+        if (cells := self._computed.get(expression)) is None:
+            cells = self._computed[expression] = expression.evaluate(self)
+        return cells
 
     def project(self, attributes: Iterable["Expression"]) -> Floats:
         """The projection of the examples on a set of attributes."""
@@ -56,44 +54,31 @@ class Rows:
 
 
 class Expression:
-    """An attribute. Equal definitions are equal objects."""
+    """An attribute, by default a test that holds or fails. Equal definitions are equal objects."""
 
-    operands: tuple["Expression", ...]
+    operands: Attributes
     n_values: int = 2
+    needs_brackets: ClassVar[bool] = True
 
     def evaluate(self, rows: Rows) -> Any:
         raise NotImplementedError
 
+    def written(self, aliases: Aliases) -> str:
+        """Its definition as Python."""
+        raise NotImplementedError
+
+    def term(self, aliases: Aliases) -> str:
+        """Its text as a part of a longer one."""
+        text = self.written(aliases)
+        return aliases.get(self, f"({text})" if self.needs_brackets else text)
+
+    def __str__(self) -> str:
+        return self.written({})
+
     @cached_property
     def attribute(self) -> Attribute:
         """What a learner is told of it."""
-        return Attribute(self.term, "ordinal", (False, True))
-
-    @property
-    def term(self) -> str:
-        """Its text as a part of a longer one."""
-        return f"({self})"
-
-    @property
-    def size(self) -> int:
-        """How many times its definition mentions an original attribute."""
-        return sum(operand.size for operand in self.operands)
-
-    @cached_property
-    def compares_labels(self) -> bool:
-        """Whether an equality of two attributes is a part of it."""
-        return any(isinstance(part, Equal) for part in self.parts())
-
-    def bits(self, n_columns: int) -> float:
-        """The length of its definition, for a receiver who knows ``n_columns`` attributes."""
-        return sum(word.bits for word in self.words(n_columns))
-
-    def words(self, n_columns: int) -> list[Word]:
-        """Its own words, and those of its operands."""
-        return self._own_words() + [w for part in self.operands for w in part.words(n_columns)]
-
-    def _own_words(self) -> list[Word]:
-        return [Word(OPERATOR_BITS)]
+        return Attribute("test", "ordinal", (False, True))
 
     def parts(self) -> Iterator["Expression"]:
         """Itself, and everything that it is made of."""
@@ -101,36 +86,34 @@ class Expression:
         for operand in self.operands:
             yield from operand.parts()
 
+    @cached_property
+    def size(self) -> int:
+        """How many times its definition mentions an original attribute."""
+        return sum(isinstance(part, Column) for part in self.parts())
+
+    def word(self) -> tuple[Any, float]:
+        """What its definition says, apart from naming its operands, and the bits that takes."""
+        return None, OPERATOR_BITS
+
 
 @dataclass(frozen=True)
 class Column(Expression):
     """An original attribute, with the number of values that it takes in training."""
 
     position: int
-    original: Attribute = field(compare=False)
-    n_values: int = field(compare=False, default=2**31)
-    operands: tuple[Expression, ...] = field(default=(), init=False, compare=False)
+    attribute: Attribute = field(compare=False)
+    n_values: int = field(compare=False, default=CONTINUUM)
+    operands = ()
+    needs_brackets = False
 
     def evaluate(self, rows: Rows) -> Floats:
         return rows.values[:, self.position]
 
-    @cached_property
-    def attribute(self) -> Attribute:
-        return self.original
-
-    @property
-    def term(self) -> str:
-        return Names.column(str(self))
-
-    @property
-    def size(self) -> int:
-        return 1
-
-    def words(self, n_columns: int) -> list[Word]:
-        return [Word(log2(n_columns))]
+    def written(self, aliases: Aliases) -> str:
+        return Names.column(self.attribute.name)
 
     def __str__(self) -> str:
-        return self.original.name
+        return self.attribute.name
 
 
 @dataclass(frozen=True)
@@ -140,11 +123,9 @@ class Selector(Expression):
     operand: Expression
     relation: Any
     value: Any = None
-    slack: float = field(default=0.0, compare=False)
-    """How far the threshold may be rounded in print."""
 
     @property
-    def operands(self) -> tuple[Expression, ...]:  # type: ignore[override]
+    def operands(self) -> Attributes:  # type: ignore[override]
         return (self.operand,)
 
     def evaluate(self, rows: Rows) -> Any:
@@ -157,24 +138,20 @@ class Selector(Expression):
         inside = cells == codes[0] if len(codes) == 1 else np.isin(cells, codes)
         return inside if self.relation == "in" else ~inside
 
-    def _own_words(self) -> list[Word]:
+    def written(self, aliases: Aliases) -> str:
+        name, attribute = self.operand.term(aliases), self.operand.attribute
+        if self.value is None:
+            return f"{self.relation}({name})"
+        if isinstance(self.operand, Count) and self.relation in ("<=", ">"):
+            return f"{name} {self.relation} {spell(self.value)}"
+        return Condition(0, attribute, self.relation, self.value, False).of_known(name)
+
+    def word(self) -> tuple[Any, float]:
         if not isinstance(self.value, frozenset):
-            return [Word(1 + value_bits(self.operand.n_values))]
+            return None, 1 + value_bits(self.operand.n_values)
         labels = frozenset(map(self.operand.attribute.decode, self.value))
         bits = 1 + value_bits(self.operand.n_values, len(labels))
-        bits += NEGATION_BITS * (self.relation == "not in")
-        return [Word(bits, "outcome", (self.relation, labels))]
-
-    def __str__(self) -> str:
-        name, attribute, relation = self.operand.term, self.operand.attribute, self.relation
-        if self.value is None:
-            return f"{relation}({name})"
-        if isinstance(self.operand, Count) and relation in ("<=", ">"):
-            return f"{name} {relation} {spell(self.value)}"
-        if attribute.kind == "continuous" and relation in ("in", "not in"):
-            value = spell(attribute.decode(*self.value))
-            return f"{name} {'==' if relation == 'in' else '!='} {value}"
-        return Condition(0, attribute, relation, self.value, False, self.slack).of_known(name)
+        return (self.relation, labels), bits + NEGATION_BITS * (self.relation == "not in")
 
 
 @dataclass(frozen=True)
@@ -187,72 +164,74 @@ class Equal(Expression):
     def evaluate(self, rows: Rows) -> Any:
         first, second = (rows[column] for column in self.operands)
         one, other = (rows.schema.attributes[column.position] for column in self.operands)
-        known = (first == first) & (second == second)
-        if one.labels != other.labels:
+        present = ~np.isnan(first + second)
+        if one.labels != other.labels:  # The same label then has a different code in each.
             recoded = np.array([*(one.codes.get(label, -2) for label in other.labels), -2])
-            second = recoded[np.where(known, second, UNSEEN).astype(np.intp)]
-        return (known & (first == second)) != self.negated
+            second = recoded[np.where(present, second, UNSEEN).astype(np.intp)]
+        return (present & (first == second)) != self.negated
 
-    def _own_words(self) -> list[Word]:
-        return [Word(OPERATOR_BITS + NEGATION_BITS * self.negated)]
+    def written(self, aliases: Aliases) -> str:
+        return (" != " if self.negated else " == ").join(a.term(aliases) for a in self.operands)
 
-    def __str__(self) -> str:
-        return (" != " if self.negated else " == ").join(column.term for column in self.operands)
+    def word(self) -> tuple[Any, float]:
+        return None, OPERATOR_BITS + NEGATION_BITS * self.negated
 
 
 @dataclass(frozen=True)
 class Group(Expression):
     """A function of several tests, whose order does not matter."""
 
-    operands: tuple[Expression, ...]
+    operands: Attributes
     function: ClassVar[str]
 
     def tally(self, rows: Rows) -> Floats:
         return sum((rows[test] for test in self.operands), np.zeros(len(rows)))
 
-    def _own_words(self) -> list[Word]:
-        size = len(self.operands)
-        return [
-            Word(shape_bits(size), "shape", (type(self).__name__, size)),
-            Word(-order_bits(size)),
-        ]
+    def written(self, aliases: Aliases) -> str:
+        if self.needs_brackets:
+            tests = (
+                t.term(aliases) if isinstance(t, Group) else t.written(aliases)
+                for t in self.operands
+            )
+            return f" {self.function} ".join(tests)
+        listed = ", ".join(test.written(aliases) for test in self.operands)
+        return f"{aliases.get(self.function, self.function)}({listed})"
 
-    @property
-    def term(self) -> str:
-        return str(self)
-
-    def __str__(self) -> str:
-        return f"{self.function}({', '.join(map(str, self.operands))})"
+    def word(self) -> tuple[Any, float]:
+        return (self.function, len(self.operands)), group_bits(len(self.operands))
 
 
 class All(Group):
     """Whether every one of the tests holds: a pattern, or the complex of a rule."""
 
+    function = "and"
+
     def evaluate(self, rows: Rows) -> Any:
         return self.tally(rows) == len(self.operands)
 
-    @property
-    def term(self) -> str:
-        return f"({self})"
 
-    def __str__(self) -> str:
-        return " and ".join(map(str, self.operands))
-
-
-class AnyOf(All):
+class AnyOf(Group):
     """Whether at least one of the tests holds: a rule set, if they are complexes."""
+
+    function = "or"
 
     def evaluate(self, rows: Rows) -> Any:
         return self.tally(rows) > 0
 
-    def __str__(self) -> str:
-        return " or ".join(t.term if isinstance(t, All) else str(t) for t in self.operands)
+
+class Odd(Group):
+    """Whether an odd number of the tests hold."""
+
+    function, needs_brackets = "odd", False
+
+    def evaluate(self, rows: Rows) -> Any:
+        return self.tally(rows) % 2 == 1
 
 
 class Count(Group):
     """How many of the tests hold. A threshold on it is an M-of-N concept."""
 
-    function = "count"
+    function, needs_brackets = "count", False
 
     def evaluate(self, rows: Rows) -> Floats:
         return self.tally(rows)
@@ -263,38 +242,21 @@ class Count(Group):
 
     @cached_property
     def attribute(self) -> Attribute:
-        return Attribute(self.term, "ordinal", tuple(range(self.n_values)))
-
-
-class Odd(Group):
-    """Whether an odd number of the tests hold."""
-
-    function = "odd"
-
-    def evaluate(self, rows: Rows) -> Any:
-        return self.tally(rows) % 2 == 1
+        return Attribute("count")
 
 
 @dataclass(frozen=True)
 class Merged(Expression):
-    """The number of the group that holds the value of an attribute, or the values of several.
+    """The number of the group of codes that holds an attribute's value; missing if none does."""
 
-    ``groups`` lists the combinations of codes in each group. For any other, it is missing.
-    """
-
-    operands: tuple[Expression, ...]
-    groups: tuple[tuple[tuple[float, ...], ...], ...]
+    operands: tuple[Expression]
+    groups: tuple[tuple[float, ...], ...]
+    function = "group"
+    needs_brackets = False
 
     def evaluate(self, rows: Rows) -> Floats:
-        known = np.array([cell for group in self.groups for cell in group])
-        numbers = np.repeat(np.arange(len(self.groups)), [len(group) for group in self.groups])
-        keys, known_keys = np.zeros(len(rows)), np.zeros(len(known))
-        for operand, column in zip(self.operands, known.T):
-            seen = pd.Index(np.unique(column))
-            ranks = seen.get_indexer(rows[operand])
-            keys = np.where(ranks < 0, np.nan, keys * len(seen) + ranks)
-            known_keys = known_keys * len(seen) + seen.get_indexer(column)
-        return np.append(numbers, np.nan)[pd.Index(known_keys).get_indexer(keys)]
+        inside = [np.isin(rows[self.operands[0]], group) for group in self.groups]
+        return np.select(inside, np.arange(self.n_values, dtype=float), np.nan)
 
     @property
     def n_values(self) -> int:  # type: ignore[override]
@@ -302,24 +264,16 @@ class Merged(Expression):
 
     @cached_property
     def attribute(self) -> Attribute:
-        return Attribute(self.term, "nominal", tuple(range(self.n_values)))
+        return Attribute("group", "nominal", tuple(range(self.n_values)))
 
-    @property
-    def term(self) -> str:
-        return str(self)
+    def written(self, aliases: Aliases) -> str:
+        [operand] = self.operands
+        labels = (map(spell, map(operand.attribute.decode, group)) for group in self.groups)
+        sets = ", ".join(f"{{{', '.join(group)}}}" for group in labels)
+        return f"{aliases.get(self.function, self.function)}({operand.term(aliases)}, {sets})"
 
-    def _own_words(self) -> list[Word]:
-        return [Word(OPERATOR_BITS + sum(map(len, self.groups)) * log2(self.n_values))]
-
-    def __str__(self) -> str:
-        def joined(parts: list[str]) -> str:
-            return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
-
-        def spelt(cell: tuple[float, ...]) -> str:
-            return joined([spell(a.attribute.decode(v)) for a, v in zip(self.operands, cell)])
-
-        groups = ", ".join(f"{{{', '.join(map(spelt, group))}}}" for group in self.groups)
-        return f"group({joined([a.term for a in self.operands])}, {groups})"
+    def word(self) -> tuple[Any, float]:
+        return None, OPERATOR_BITS + sum(map(len, self.groups)) * log2(self.n_values)
 
 
 @dataclass(frozen=True)
@@ -336,9 +290,9 @@ class Formula(Expression):
 
     text: str
     function: Callable[..., Any] = field(compare=False)
-    operands: tuple[Expression, ...]
+    operands: Attributes
     constants: tuple[float, ...] = ()
-    n_values: int = field(default=2**31, init=False, compare=False)
+    n_values = CONTINUUM
 
     def evaluate(self, rows: Rows) -> Floats:
         with np.errstate(all="ignore"):
@@ -347,10 +301,41 @@ class Formula(Expression):
 
     @cached_property
     def attribute(self) -> Attribute:
-        return Attribute(self.term)
+        return Attribute("formula")
 
-    def _own_words(self) -> list[Word]:
-        return [Word(OPERATOR_BITS + NUMBER_BITS * len(self.constants))]
+    def written(self, aliases: Aliases) -> str:
+        return self.text.format(*(operand.term(aliases) for operand in self.operands))
 
-    def __str__(self) -> str:
-        return self.text.format(*(operand.term for operand in self.operands))
+    def word(self) -> tuple[Any, float]:
+        return None, OPERATOR_BITS + NUMBER_BITS * len(self.constants)
+
+
+def value_bits(n_values: int, set_size: int | None = None) -> float:
+    """Name a threshold of an attribute with so many values or, given its size, a set of them."""
+    if n_values <= 2:
+        return 0.0
+    if set_size is None:
+        return min(log2(n_values - 1), NUMBER_BITS)
+    if min(set_size, n_values - set_size) <= 1:
+        return log2(n_values)
+    return subset_bits(n_values, set_size)
+
+
+def group_bits(size: int) -> float:
+    """Name an operator, and how many tests it joins."""
+    return OPERATOR_BITS + 2 * log2(max(size, 1))
+
+
+def expression_bits(definitions: Sequence[Expression], n_columns: int) -> float:
+    """The length of some definitions, for a receiver who knows ``n_columns`` attributes."""
+    bits = 0.0
+    recurring: dict[bool, list[tuple[Any, float]]] = {True: [], False: []}
+    for part in (part for definition in definitions for part in definition.parts()):
+        meaning, price = (None, log2(n_columns)) if isinstance(part, Column) else part.word()
+        if meaning is None:
+            bits += price
+        else:  # The sizes of groups are one vocabulary, and the labels of tests another.
+            recurring[isinstance(part, Group)].append((meaning, price))
+        if isinstance(part, Group):
+            bits -= order_bits(len(part.operands))
+    return bits + sum(map(recurring_bits, recurring.values()))

@@ -117,7 +117,6 @@ def test_unit_free_formulas_ignore_units_and_offsets():
         ("equality", lambda X: X.a == X.d),
         ("count", lambda X: (X == 0).sum(axis=1) == 2),
         ("parity", lambda X: (X == 0).sum(axis=1) % 2),
-        ("cartesian", lambda X: (X.a + X.b) % 3),
     ],
 )
 def test_each_operator_alone_shortens_the_tree(operator, concept):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from approx_lib.core.table import learn_table
-from approx_lib.induction.bitsets import overlaps, pack, sizes
-from approx_lib.induction.codes import Word, class_bits, message_bits
+from approx_lib.induction.construction.combinations import overlaps, pack, sizes
+from approx_lib.induction.description import class_bits, recurring_bits
 from approx_lib.induction.expressions import (
     All,
     AnyOf,
@@ -18,6 +18,7 @@ from approx_lib.induction.expressions import (
     Odd,
     Rows,
     Selector,
+    expression_bits,
 )
 
 FRAME = pd.DataFrame(
@@ -47,14 +48,9 @@ LISTED = "hat == 'red', row['age <b>'] <= 15, hat == coat"
         (Count(TESTS), f"count({LISTED})", [3, 0, 1, 1, 1]),
         (Odd(TESTS), f"odd({LISTED})", [1, 0, 1, 1, 1]),
         (
-            Merged((HAT,), (((0.0,), (2.0,)), ((1.0,),))),
+            Merged((HAT,), ((0.0, 2.0), (1.0,))),
             "group(hat, {'blue', 'red'}, {'grey'})",
             [0, 0, 0, np.nan, 1],
-        ),
-        (
-            Merged((HAT, COAT), (((2.0, 1.0),), ((0.0, 1.0), (1.0, 0.0)))),
-            "group((hat, coat), {('red', 'red')}, {('blue', 'red'), ('grey', 'grey')})",
-            [0, 1, np.nan, np.nan, 1],
         ),
         (
             Formula("1 / {0}", np.reciprocal, (AGE,)),
@@ -74,9 +70,9 @@ def test_a_conjunction_is_no_count_of_the_same_tests():
 
 def test_a_definition_is_charged_for_every_part():
     # Name a column of 8, a label of 3, and "==" or "!=".
-    assert TESTS[0].bits(8) == pytest.approx(3 + np.log2(3) + 1)
+    assert expression_bits(TESTS[:1], 8) == pytest.approx(3 + np.log2(3) + 1)
     assert All(TESTS).size == 4
-    assert All(TESTS).bits(8) > All(TESTS[:2]).bits(8)
+    assert expression_bits([All(TESTS)], 8) > expression_bits([All(TESTS[:2])], 8)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -88,9 +84,9 @@ def test_class_bits_is_a_complete_code(n_classes, dtype):
 
 
 def test_words_get_cheaper_only_by_recurring():
-    assert message_bits([Word(4, "outcome", k) for k in range(6)]) == 24
-    assert message_bits([Word(4, "outcome", "x")] * 6) < 12
-    assert message_bits([Word(4)] * 6) == 24
+    assert recurring_bits([(k, 4) for k in range(6)]) == 24
+    # After the first, each x has the probability (x's so far + 1/16) / (words so far + 1).
+    assert recurring_bits([("x", 4)] * 3) == pytest.approx(1 + 4 - np.log2(17 / 32 * 33 / 48))
 
 
 @pytest.mark.parametrize("count", [1, 63, 64, 200])

@@ -1,0 +1,1 @@
+"""Hypothesis-driven construction of attributes: the KIH algorithm and its operators."""

@@ -1,0 +1,114 @@
+"""Attributes that a tree can only spell out case by case: equalities, counts and parities."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from approx_lib.core.compile import Floats
+from approx_lib.induction.construction.combinations import (
+    Bits,
+    Combination,
+    Pool,
+    grow,
+    overlaps,
+    padded,
+    polish,
+    sizes,
+)
+from approx_lib.induction.construction.evidence import Evidence, Situation
+from approx_lib.induction.description import class_bits
+from approx_lib.induction.expressions import All, Attributes, Count, Expression, Odd
+
+BEAM, LONGEST, PATIENCE = 16, 16, 3
+MOST_BITS, MOST_HALVES = 52, 1400
+"""All the pairs of 52 bits make under 1,400 halves of parities, and so do the triples of 20."""
+
+
+def equalities(situation: Situation) -> Iterator[Attributes]:
+    """The equalities that tell most about the class: in the hypothesis's branches, and alone."""
+    evidence = situation.evidence
+    unused = [equal for equal in evidence.equalities if equal not in situation.attributes]
+    for depth in (3, 0) if unused else ():
+        best = evidence.best(unused, situation.partition(depth), 4)
+        yield (*evidence.columns, *situation.constructed, *best)
+        yield (*situation.attributes, best[0])
+
+
+def counts(situation: Situation) -> Iterator[Attributes]:
+    """The counts that tell most about the class: alone, and beside the hypothesis's first test."""
+    ways, path = [], situation.hypothesis.paths[0]
+    for given in dict.fromkeys([path[:0], path[:1]]):
+        if len(tests := _best_count(situation, situation.partition(len(given)))) > 1:
+            beside = (test.operands[0] for test in given)
+            ways.append(situation.adding(*beside, Count(situation.pool.chosen(tests))))
+    for proposals in zip(*ways):
+        yield from proposals
+
+
+def _best_count(situation: Situation, parts: Bits) -> Combination:
+    """The best count within the parts of a partition. Later rounds only polish what was found."""
+    evidence, pool = situation.evidence, situation.pool
+    cells = evidence.class_sets[:, None] & parts
+
+    def search() -> list[Attributes]:
+        extends = (partial(_count_bits, tests, cells) for tests in pool.plain_then_all())
+        found = [best for extend in extends for best in grow(extend, BEAM, LONGEST, PATIENCE)]
+        return [pool.chosen(tests) for _, tests in sorted(found)[:3]]
+
+    starts = evidence.once(("counts", situation.vocabulary, parts.tobytes()), search)
+    in_use = [a.operands for a in situation.constructed if isinstance(a, Count)]
+    numbers = {test: k for k, test in enumerate(pool.tests)}
+    seeds = {tuple(sorted(numbers[t] for t in tests if t in numbers)) for tests in in_use + starts}
+    polished = (polish(partial(_count_bits, pool, cells), seed) for seed in seeds)
+    return min((found for found in polished if len(found[1]) > 1), default=(0, ()))[1]
+
+
+def _count_bits(pool: Pool, cells: Bits, chosen: Sequence[Combination]) -> Floats:
+    """The definition, and the classes given the count. ``cells`` has each class in each part."""
+    tests = padded(chosen)
+    # levels[m] holds the examples that pass m tests. Each test lifts some of them by one level.
+    levels = np.zeros((tests.shape[1] + 2, len(chosen), pool.truth.shape[1]), dtype=np.uint64)
+    levels[0] = pool.truth[0]
+    for holds in pool.truth[tests.T]:
+        lifted = levels[:-1] & holds
+        levels &= ~holds
+        levels[1:] |= lifted
+    rising = overlaps(cells[:, :, None, None] & levels, pool.truth)
+    table = rising[..., :1] - rising
+    table[:, :, 1:] += rising[:, :, :-1]
+    return class_bits(table).sum(axis=(0, 1)) + pool.extended_bits(chosen)
+
+
+def parities(situation: Situation) -> Iterator[Attributes]:
+    """The parity that tells most about the class.
+
+    Leave out one bit of a parity and the rest say nothing, so no search can creep up on it. All
+    the short ones are tried.
+    """
+    evidence = situation.evidence
+    if len(tests := evidence.once("parity", lambda: _best_parity(evidence))) > 2:
+        yield from situation.adding(Odd(tests))
+
+
+def _best_parity(evidence: Evidence) -> Attributes:
+    """Meet in the middle: every parity of up to 2k bits is the sum of two of up to k."""
+    bits: list[Expression] = []
+    for column in sorted(evidence.columns, key=lambda column: column.n_values):
+        if column.n_values <= 4:  # Two values make one bit, and more make one each.
+            bits += evidence.selectors(column)[::2][: column.n_values if column.n_values > 2 else 1]
+    bits, commonest = [All(()), *bits[:MOST_BITS]], evidence.class_sets[0]
+    if len(evidence.class_sets) < 2:
+        return ()
+    halves: list[Combination] = [()]
+    for size in (1, 2, 3):
+        if len(halves) + comb(len(bits) - 1, size) <= MOST_HALVES:
+            halves += combinations(range(1, len(bits)), size)
+    odd, shares = np.bitwise_xor.reduce(evidence.truth(bits)[padded(halves)], axis=1), []
+    for side in (commonest, evidence.everything[0] & ~commonest):
+        alone = sizes(odd & side)
+        shares.append((alone[:, None] + alone - 2 * overlaps(odd & side, odd)) / sizes(side))
+    first, second = divmod(int(np.abs(shares[0] - shares[1]).argmax()), len(halves))
+    return tuple(bits[k] for k in sorted({*halves[first]} ^ {*halves[second]}))

@@ -1,0 +1,500 @@
+"""Trees that make their own attributes: the KIH algorithm as a classifier and as a regressor."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin, clone
+
+from approx_lib.core.attribute import UNSEEN
+from approx_lib.core.compile import Floats
+from approx_lib.core.estimator import TableEstimator, atomic, check_choice, check_number, draw_seed
+from approx_lib.core.examples import Examples
+from approx_lib.core.folds import assign_folds
+from approx_lib.core.table import Schema, as_table, learn_table
+from approx_lib.induction.construction.arithmetic import arithmetic, unit_free_arithmetic
+from approx_lib.induction.construction.counts import counts, equalities, parities
+from approx_lib.induction.construction.evidence import Evidence, Situation
+from approx_lib.induction.construction.kih import Proposals, history, kih
+from approx_lib.induction.construction.patterns import frequent_patterns, merged_values, removals
+from approx_lib.induction.construction.rules import from_rules
+from approx_lib.induction.construction.verification import Verifier, project, tree_input
+from approx_lib.induction.evaluation import Folds, make_folds, paired_standard_error
+from approx_lib.induction.expressions import Attributes, Column, Equal, Expression, Rows
+from approx_lib.induction.search import map_jobs
+from approx_lib.trees import ModelTreeRegressor, TreeClassifier
+from approx_lib.trees.base import subset
+
+Operator = Callable[[Situation], Iterable[Sequence[Expression]]]
+FOR_ANY_TARGET: dict[str, Operator] = {
+    "remove": removals,
+    "patterns": frequent_patterns,
+    "merge": merged_values,
+    "arithmetic": arithmetic,
+    "unit_free_arithmetic": unit_free_arithmetic,
+}
+FOR_CLASSES: dict[str, Operator] = {
+    "rules": from_rules,
+    "equality": equalities,
+    "count": counts,
+    "parity": parities,
+}
+
+
+class ConstructiveEstimator(TransformerMixin, TableEstimator):
+    """What the classifier and the regressor share: the search, and projecting new examples."""
+
+    _order = "F"
+    _operators: ClassVar[dict[str, Operator]]
+    _criteria: ClassVar[tuple[str, ...]]
+    _tree_class: ClassVar[Any]
+
+    estimator: Any
+    operators: Any
+    extra_operators: Any
+    attributes: Any
+    criterion: str
+    cv: Any
+    margin: float
+    patience: int
+    rollback: bool
+    n_candidates: int
+    max_rounds: int
+    max_samples: int | None
+    random_state: Any
+    n_jobs: int | None
+    verbose: bool
+
+    @atomic
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
+        """Search for attributes with ``kih``, and learn from all the examples with the best set."""
+        self._check_settings()
+        operators, seed = self._named_operators(), draw_seed(self.random_state, 2**30)
+        examples = self._with_known(X, self._read_examples(X, y, sample_weight, counts))
+        columns = tuple(
+            Column(j, a, len(a.labels) or pd.Series(examples.values[:, j]).nunique())
+            for j, a in enumerate(examples.schema.attributes)
+        )
+        sample, folds = self._sample_and_folds(examples, seed)
+        keep = () if any(operator is removals for _, operator in operators) else columns
+        compares = any(operator is equalities for _, operator in operators)
+        verifier = Verifier(self._learner(), sample, self.criterion, folds, keep)
+        evidence = Evidence(subset(sample, verifier.primary), columns, seed)
+        rounds = kih(
+            columns,
+            propose=lambda h: _in_turn(operators, Situation(evidence, h, compares), keep),
+            verify=partial(map_jobs, verifier, n_jobs=self.n_jobs),
+            improves=partial(verifier.improves, margin=self.margin),
+            patience=self.patience,
+            rollback=self.rollback,
+            n_candidates=self.n_candidates,
+            max_rounds=self.max_rounds,
+            verbose=self.verbose,
+        )
+        self.history_ = history(rounds)
+        self.best_round_ = max(k for k, done in enumerate(rounds) if done.improved)
+        best = rounds[self.best_round_].hypothesis.attributes
+        best, verifier = self._reconsider(best, columns, verifier, seed)
+        self.attributes_ = best
+        self.definitions_ = [self._definition(a) for a in best if not self._is_original(a)]
+        self.estimator_ = verifier.learn(project(examples, best), best)
+        self.estimator_.target_name_ = "y" if getattr(y, "name", None) is None else str(y.name)
+        if examples.classes is not None:
+            self.classes_ = examples.classes
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Project ``X`` on the best attribute set: the columns kept, and then the new ones."""
+        rows, table = self._rows(X), self.schema_._aligned(as_table(X), type(self).__name__)
+        as_frame = isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
+        if not as_frame and isinstance(table, np.ndarray):
+            return rows.project(self.attributes_)
+        cells = {
+            name: table.iloc[:, a.position].array if self._is_original(a) else _decoded(a, rows)
+            for name, a in zip(self.get_feature_names_out(), self.attributes_)
+        }
+        frame = pd.DataFrame(cells, index=table.index)
+        return frame if as_frame else frame.to_numpy()
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """The names of the columns that ``transform`` gives. A new one's is its definition."""
+        given, names = self._input_names(input_features), []
+        for attribute in self.attributes_:
+            name = given[attribute.position] if self._is_original(attribute) else str(attribute)
+            while not self._is_original(attribute) and name in (*given, *names):
+                name = f"({name})"
+            names.append(name)
+        return np.array(names, dtype=object)
+
+    def to_text(self) -> str:
+        """The model as Python: the definitions of the new attributes, and then the tree."""
+        self._check_fitted()
+        pairs = zip(self.estimator_.schema_.names, self.attributes_)
+        lines = [f"{name} = {a}" for name, a in pairs if not isinstance(a, Column)]
+        return "\n".join([*lines, self.estimator_.to_text()])
+
+    def __str__(self) -> str:
+        return self.to_text() if self.__sklearn_is_fitted__() else repr(self)
+
+    def _check_settings(self) -> None:
+        check_choice("criterion", self.criterion, self._criteria)
+        check_choice("rollback", self.rollback, (True, False))
+        check_number("margin", self.margin, 0)
+        check_number("patience", self.patience, 0, integer=True)
+        check_number("n_candidates", self.n_candidates, 1, integer=True)
+        check_number("max_rounds", self.max_rounds, 0, integer=True)
+        check_number("max_samples", self.max_samples, 2, integer=True, also=[None])
+        if not (self.estimator is None or isinstance(self.estimator, self._tree_class)):
+            raise ValueError(
+                f"estimator must be a {self._tree_class.__name__}, whose tests can be analysed; "
+                f"got {self.estimator!r}. Put any other learner after this one in a Pipeline."
+            )
+
+    def _named_operators(self) -> list[tuple[str, Operator]]:
+        named = []
+        for given in (self.operators, self.extra_operators):
+            for operator in [given] if isinstance(given, str) or callable(given) else given:
+                if callable(operator):
+                    named.append((getattr(operator, "__name__", "custom"), operator))
+                else:
+                    check_choice("Each operator that is not a function", operator, self._operators)
+                    named.append((operator, self._operators[operator]))
+        return named
+
+    def _learner(self) -> Any:
+        return self._tree_class() if self.estimator is None else clone(self.estimator)
+
+    def _reconsider(
+        self, best: Attributes, columns: Attributes, verifier: Verifier, seed: int
+    ) -> tuple[Attributes, Verifier]:
+        """The attributes of the final tree, and what learns it."""
+        return best, verifier
+
+    def _sample_and_folds(self, examples: Examples, seed: int) -> tuple[Examples, Folds]:
+        """The examples that the search sees, numeric targets standardised, and their folds."""
+        ends, drawn, sample = examples.counts.cumsum(), np.arange(len(examples.counts)), examples
+        if self.max_samples is not None and ends[-1] > self.max_samples:
+            copies = np.random.default_rng(seed).choice(int(ends[-1]), self.max_samples, False)
+            drawn, counts = np.unique(np.searchsorted(ends, copies, "right"), return_counts=True)
+            weights = (examples.weights / examples.counts)[drawn] * counts
+            sample = subset(examples, drawn)._replace(counts=1.0 * counts, weights=weights)
+        if sample.classes is None:
+            y = (sample.targets - sample.targets.min()) / (np.ptp(sample.targets) or 1.0)
+            y -= np.average(y, weights=sample.weights)
+            deviation = np.sqrt(np.average(y**2, weights=sample.weights))
+            sample = sample._replace(targets=y / (deviation or 1.0))
+        if self.criterion != "error":
+            return sample, []
+        if isinstance(self.cv, Real):
+            return sample, _folds(sample, self.cv, seed)
+        pairs = make_folds(self.cv, examples.targets, False, kept=examples.kept)
+        folds = [[np.flatnonzero(np.isin(drawn, part)) for part in pair] for pair in pairs]
+        return sample, [(primary, held) for primary, held in folds if len(primary) and len(held)]
+
+    def _with_known(self, X: Any, examples: Examples) -> Examples:
+        """The examples with a further column for each of the user's own ``attributes``."""
+        self._known: dict[str, Any] = {}
+        if not isinstance(self.attributes, Mapping | None):
+            raise ValueError(
+                "attributes must map names to definitions, as {'area': 'width * height'}; "
+                f"got {self.attributes!r}."
+            )
+        if not self.attributes:
+            return examples
+        self._known = {str(name): definition for name, definition in self.attributes.items()}
+        frame = self._known_columns(X)
+        schema, values = learn_table(frame if examples.kept is None else frame[examples.kept])
+        self._known_schema, both = schema, Schema(examples.schema.attributes + schema.attributes)
+        return examples._replace(schema=both, values=np.hstack([examples.values, values]))
+
+    def _known_columns(self, X: Any) -> pd.DataFrame:
+        frame = pd.DataFrame(self.schema_._aligned(as_table(X), type(self).__name__))
+        frame = frame.set_axis(list(self.schema_.keys or self.schema_.names), axis=1)
+        return pd.DataFrame(
+            {name: _known_column(name, d, frame) for name, d in self._known.items()}
+        )
+
+    def _is_original(self, attribute: Expression) -> bool:
+        return isinstance(attribute, Column) and attribute.position < self.n_features_in_
+
+    def _definition(self, attribute: Expression) -> str:
+        given = self._known.get(str(attribute)) if isinstance(attribute, Column) else None
+        return f"{attribute} = {given}" if isinstance(given, str) else str(attribute)
+
+    def _rows(self, X: Any) -> Rows:
+        values, schema = self._read(X), self.schema_
+        compares = any(isinstance(part, Equal) for a in self.attributes_ for part in a.parts())
+        if compares and (values == UNSEEN).any():
+            schema = schema.extended(X)  # Two new labels may well be equal.
+            values = schema.read(X, order="F")
+        if self._known:
+            values = np.hstack([values, self._known_schema.read(self._known_columns(X))])
+            schema = Schema(schema.attributes + self._known_schema.attributes)
+        return Rows(schema, values)
+
+    def _projected(self, X: Any) -> Floats:
+        return tree_input(self._rows(X), self.attributes_)
+
+
+class ConstructiveClassifier(ClassifierMixin, ConstructiveEstimator):
+    """A decision tree that constructs its attributes, by the KIH algorithm of lecture 9.
+
+    Each round learns a tree, lets the operators propose other attribute sets, and verifies the
+    likeliest by learning again. The best set of all rounds is kept.
+
+    Parameters
+    ----------
+    estimator : TreeClassifier, optional
+        The learner. By default it splits by entropy.
+    operators : sequence of str or callable
+        ``"remove"``, ``"patterns"`` and ``"merge"`` read the tree, and ``"rules"`` a rule set.
+        ``"equality"``, ``"count"``, ``"parity"``, ``"cartesian"``, ``"arithmetic"`` and
+        ``"unit_free_arithmetic"`` read the data. Without ``"remove"`` every column stays.
+    extra_operators : sequence of callable
+        Operators of your own. Each gets a ``Situation`` and yields attribute sets, the most
+        promising first.
+    attributes : dict, optional
+        Attributes that you know of, by name: a text for ``DataFrame.eval``, or a function from a
+        frame to a value per row. They join the columns, and stay if they prove useful.
+    criterion : {"mdl", "error", "pessimistic"}
+        The bits that describe definitions, tree and classes, to which the tree is also pruned; the
+        error on held-out examples; or a training error raised for every test and definition.
+    cv : float, int or splitter
+        For ``"error"``: the share of the secondary set, which no operator sees, or the folds.
+    margin : float
+        What longer definitions must gain: bits under MDL, or standard errors of held-out error.
+    patience : int
+        How many rounds in a row may fail to improve.
+    rollback : bool
+        After a round that fails, return to the best set and verify its next proposals.
+    n_candidates, max_rounds : int
+        How many proposals a round verifies by relearning, and how many rounds there may be.
+    max_samples : int or None
+        The search sees at most this many rows. The final tree learns from all.
+    random_state : int, RandomState or None
+        Decides the rows that are sampled or held out.
+    n_jobs : int, optional
+        How many joblib workers verify the candidates. The result does not depend on it.
+    verbose : bool
+        Show a progress bar over the rounds.
+
+    Attributes
+    ----------
+    definitions_ : list of str
+        The constructed attributes, in the original column names.
+    attributes_ : tuple of Expression
+        The best attribute set: the columns that were kept, and then the constructed ones. Every
+        column is put back if cross-validation prefers the learner's own, larger tree.
+    estimator_ : TreeClassifier
+        The tree learnt from that set and all the examples.
+    history_ : DataFrame
+        A row per round: the winning operator, its score, what it added and removed, and more.
+    best_round_ : int
+        The row of ``history_`` with the best attribute set.
+    classes_ : array
+        The class labels.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.choice(list("rgb"), (100, 3)), columns=["hat", "coat", "scarf"])
+    >>> ConstructiveClassifier().fit(X, X["hat"] == X["scarf"]).definitions_
+    ['hat == scarf']
+    """
+
+    _target, _tree_class = "labels", TreeClassifier
+    _operators, _criteria = FOR_ANY_TARGET | FOR_CLASSES, ("mdl", "error", "pessimistic")
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        operators: Any = ("rules", "count", "parity", "equality", "remove", "arithmetic"),
+        extra_operators: Any = (),
+        attributes: Any = None,
+        criterion: str = "mdl",
+        cv: Any = 1 / 3,
+        margin: float = 2.0,
+        patience: int = 1,
+        rollback: bool = True,
+        n_candidates: int = 20,
+        max_rounds: int = 12,
+        max_samples: int | None = 20_000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator, self.operators, self.extra_operators = estimator, operators, extra_operators
+        self.attributes, self.criterion, self.cv, self.margin = attributes, criterion, cv, margin
+        self.patience, self.rollback, self.n_candidates = patience, rollback, n_candidates
+        self.max_rounds, self.max_samples = max_rounds, max_samples
+        self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
+
+    def _learner(self) -> Any:
+        if self.estimator is None and self.criterion == "mdl":
+            return TreeClassifier(criterion="entropy", pruning=None)
+        return super()._learner()
+
+    def _reconsider(
+        self, best: Attributes, columns: Attributes, verifier: Verifier, seed: int
+    ) -> tuple[Attributes, Verifier]:
+        """The shortest tree can be too short, above all for many classes.
+
+        So it meets the learner's own tree, on all columns and the new ones, in cross-validation.
+        """
+        if self.criterion != "mdl":
+            return best, verifier
+        shortest = replace(verifier, folds=_folds(verifier.examples, 5, seed))
+        plain = replace(shortest, learner=super()._learner(), criterion="error")
+        offered = tuple(dict.fromkeys((*columns, *best)))
+        if not shortest.folds:
+            return best, verifier
+        short, long = shortest.losses(best), plain.losses(offered)
+        weights = plain.held_out_weights
+        # Where description length saw only noise, it takes strong evidence to overrule it.
+        doubt = (1 if best else 3) * paired_standard_error(short, long, weights)
+        if np.average(short - long, weights=weights) <= doubt:
+            return best, verifier
+        return offered, plain
+
+    def predict(self, X: Any) -> Any:
+        """The class of each row."""
+        values = self._projected(X)
+        return self.classes_[self.estimator_.predict_values(values)]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The share of each of ``classes_`` in the leaf that each row reaches."""
+        values = self._projected(X)
+        return self.estimator_.proba_values(values)
+
+
+class ConstructiveRegressor(RegressorMixin, ConstructiveEstimator):
+    """A model tree that constructs products, ratios and differences, by the KIH algorithm.
+
+    Parameters
+    ----------
+    estimator : ModelTreeRegressor, optional
+        The learner.
+    operators : sequence of str or callable
+        Any of ``"arithmetic"``, ``"unit_free_arithmetic"``, ``"remove"``, ``"patterns"`` and
+        ``"merge"``. Without ``"remove"`` every column stays.
+    criterion : {"error", "mdl"}
+        The squared error on held-out examples, as a share of the target's variance; or the bits
+        that describe definitions, tree and residuals.
+    cv : int, float or splitter
+        For ``"error"``: the folds, or the share of one secondary set, which no operator sees.
+    margin : float
+        What longer definitions must gain: standard errors of held-out error, or bits under MDL.
+    extra_operators, attributes, patience, rollback, n_candidates, max_rounds, max_samples
+        As for ``ConstructiveClassifier``.
+    random_state, n_jobs, verbose
+        Likewise.
+
+    Attributes
+    ----------
+    estimator_ : ModelTreeRegressor
+        The tree learnt from the best attribute set and all the examples.
+    definitions_, attributes_, history_, best_round_
+        As for ``ConstructiveClassifier``.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame(rng.uniform(1, 9, (200, 3)), columns=["distance", "load", "time"])
+    >>> ConstructiveRegressor().fit(X, X["distance"] / X["time"]).definitions_
+    ['distance / time']
+    """
+
+    _operators, _criteria, _tree_class = FOR_ANY_TARGET, ("error", "mdl"), ModelTreeRegressor
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        operators: Any = ("arithmetic", "remove"),
+        extra_operators: Any = (),
+        attributes: Any = None,
+        criterion: str = "error",
+        cv: Any = 5,
+        margin: float = 2.0,
+        patience: int = 1,
+        rollback: bool = True,
+        n_candidates: int = 6,
+        max_rounds: int = 12,
+        max_samples: int | None = 5000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator, self.operators, self.extra_operators = estimator, operators, extra_operators
+        self.attributes, self.criterion, self.cv, self.margin = attributes, criterion, cv, margin
+        self.patience, self.rollback, self.n_candidates = patience, rollback, n_candidates
+        self.max_rounds, self.max_samples = max_rounds, max_samples
+        self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
+
+    def predict(self, X: Any) -> Floats:
+        """The model tree's value for each row."""
+        values = self._projected(X)
+        return self.estimator_.predict_values(values)
+
+
+def _in_turn(
+    operators: list[tuple[str, Operator]], situation: Situation, keep: Attributes
+) -> Proposals:
+    """The first proposal of each operator, then the second of each, and so on."""
+    waiting = [(name, iter(operator(situation))) for name, operator in operators]
+    while waiting:
+        name, proposals = waiting.pop(0)
+        if (new := next(proposals, None)) is None:
+            continue
+        if not (isinstance(new, Sequence) and all(isinstance(a, Expression) for a in new)):
+            raise TypeError(
+                f"The operator {name!r} gave {new!r}. It must yield whole attribute sets, "
+                "such as (*situation.attributes, Formula(...))."
+            )
+        waiting.append((name, proposals))
+        # Each attribute once: the columns in the order of the table, and then the new ones.
+        unique = dict.fromkeys((*keep, *new))
+        yield name, tuple(sorted(unique, key=lambda a: getattr(a, "position", np.inf)))
+
+
+def _folds(examples: Examples, cv: Any, seed: int) -> Folds:
+    """Primary and secondary sets, for a number of folds or the share of one secondary set."""
+    if isinstance(cv, Integral):
+        check_number("cv", cv, 2, integer=True)
+        masks = assign_folds(examples, int(cv), seed) == np.arange(int(cv))[:, None]
+    else:
+        check_number("cv, as a fraction,", cv, 0, 1, above=True)
+        share = Fraction(float(np.clip(cv, 0.01, 0.99))).limit_denominator(100)
+        masks = assign_folds(examples, share.denominator, seed)[None] < share.numerator
+    return [(np.flatnonzero(~m), np.flatnonzero(m)) for m in masks if m.any() and not m.all()]
+
+
+def _known_column(name: str, definition: Any, frame: pd.DataFrame) -> pd.Series:
+    """An attribute of the user's, from a text for ``DataFrame.eval`` or from a function."""
+    if name in map(str, frame.columns):
+        raise ValueError(f"The attribute {name!r} has the name of a column. Give it another.")
+    try:
+        cells = definition(frame.copy()) if callable(definition) else frame.eval(definition)
+    except Exception as error:
+        message = f"The attribute {name!r} cannot be computed: {error!r}. Mend its definition."
+        raise ValueError(message) from error
+    reordered = isinstance(cells, pd.Series) and not cells.index.equals(frame.index)
+    if np.shape(cells) != (len(frame),) or reordered:
+        raise ValueError(f"The attribute {name!r} must give one value per row, in their order.")
+    column = pd.Series(cells).reset_index(drop=True)
+    return column.mask(np.isinf(column)) if column.dtype.kind == "f" else column
+
+
+def _decoded(expression: Expression, rows: Rows) -> Any:
+    cells, attribute = rows[expression], expression.attribute
+    if attribute.kind != "nominal":
+        return cells
+    return pd.Categorical.from_codes(np.nan_to_num(cells, nan=-1).astype(int), attribute.labels)

@@ -1,0 +1,189 @@
+"""What operators look at: a sample of the examples, the tests on it, and the last hypothesis."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from approx_lib.core.compile import Ints
+from approx_lib.core.examples import Examples
+from approx_lib.induction.construction.combinations import Bits, Pool, overlaps, pack, sizes
+from approx_lib.induction.construction.verification import Hypothesis, constructed
+from approx_lib.induction.description import class_bits
+from approx_lib.induction.expressions import (
+    All,
+    AnyOf,
+    Attributes,
+    Column,
+    Count,
+    Equal,
+    Expression,
+    Rows,
+    Selector,
+    expression_bits,
+)
+from approx_lib.trees.rules import shortest
+
+MOST_ROWS, MOST_CLASSES, MOST_LABELS, MOST_PAIRS, MOST_TESTS = 5000, 10, 12, 5000, 600
+FEW_VALUES = 16
+"""Up to this many values, every threshold is tried; beyond, those at the eighths."""
+
+
+class Evidence:
+    """The examples on which proposals are ranked, repeated so that all have the same weight."""
+
+    def __init__(self, examples: Examples, columns: Sequence[Column], seed: int) -> None:
+        ends = np.cumsum(examples.weights)
+        size = min(max(round(ends[-1]), 1), MOST_ROWS)
+        # One draw from each equal slice of the weight: with few rows and counts, each exactly.
+        offsets = np.random.default_rng(seed).uniform(0.01, 0.99, size)
+        drawn = np.searchsorted(ends, (np.arange(size) + offsets) * (ends[-1] / size))
+        self.rows = Rows(examples.schema, np.asfortranarray(examples.values[drawn]))
+        self.targets, self.seed = examples.targets[drawn], seed
+        self.columns = tuple(column for column in columns if column.n_values > 1)
+        self.everything = pack(np.ones((1, size)))
+        self._remembered: dict[Any, Any] = {}
+
+    def once(self, key: Any, find: Callable[[], Any]) -> Any:
+        """Remember a finding that holds for every round."""
+        if key not in self._remembered:
+            self._remembered[key] = find()
+        return self._remembered[key]
+
+    @cached_property
+    def classes(self) -> Ints:
+        """The class of each example, numbered from the commonest; the rarest are lumped."""
+        codes = pd.factorize(self.targets)[0]
+        ranks = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))
+        return np.minimum(ranks[codes], MOST_CLASSES - 1)
+
+    @cached_property
+    def class_sets(self) -> Bits:
+        return pack(self.classes == np.arange(self.classes.max() + 1)[:, None])
+
+    def truth(self, tests: Sequence[Expression]) -> Bits:
+        """The examples that pass each test."""
+        sets = [self.once(test, lambda t=test: pack(t.evaluate(self.rows))) for test in tests]  # type: ignore[misc]
+        return np.array(sets, dtype=np.uint64).reshape(len(tests), self.everything.shape[1])
+
+    def best(self, tests: Sequence[Expression], parts: Bits, count: int) -> list[Expression]:
+        """The tests that leave the fewest bits for the classes, if they split each of ``parts``."""
+        cells = self.class_sets[:, None] & parts
+        passing = overlaps(cells, self.truth(tests))
+        bits = (class_bits(passing) + class_bits(sizes(cells)[..., None] - passing)).sum(axis=0)
+        return [tests[k] for k in np.argsort(bits.round(6), kind="stable")[:count]]
+
+    def selectors(self, operand: Expression) -> list[Expression]:
+        """The tests worth trying on an attribute, each followed by its opposite."""
+        if isinstance(operand, Equal):
+            return [Equal(operand.operands, negated) for negated in (False, True)]
+        cells, attribute = self.rows[operand].astype(float), operand.attribute
+        present = cells[~np.isnan(cells)]
+        tests: list[Expression]
+        if attribute.kind == "nominal" or len(attribute.labels) == 2:
+            # By frequency, so that spelling breaks no tie; but a reader would sooner count ones.
+            codes = pd.Series(present).value_counts(sort=False).nlargest(MOST_LABELS).index
+            codes = [1.0, 0.0] if attribute.labels == (0, 1) else codes.tolist()
+            relations = ("in",) if operand.n_values <= 2 else ("in", "not in")
+            tests = [Selector(operand, how, frozenset([c])) for c in codes for how in relations]
+        else:
+            values = np.unique(present)
+            places = np.arange(len(values))
+            if len(values) > FEW_VALUES:
+                eighths = np.quantile(present, np.arange(1, 8) / 8, method="lower")
+                places = np.unique(np.searchsorted(values, eighths))
+            places = places[places < len(values) - 1]
+            cuts = values[places].tolist()
+            if not (attribute.labels or isinstance(operand, Count)):
+                # Mid-gap, rounded up so that a value exactly there goes below in any units.
+                gaps = np.diff(values)[places].tolist()
+                cuts = [shortest(v + 0.501 * gap, 0.0010001 * gap) for v, gap in zip(cuts, gaps)]
+            tests = [Selector(operand, how, cut) for cut in cuts for how in (">", "<=")]
+        return tests + ([Selector(operand, "missing")] if len(present) < len(cells) else [])
+
+    @cached_property
+    def plain_tests(self) -> list[Expression]:
+        """The selectors of the original attributes; of very many, the most telling."""
+        tests = [test for column in self.columns for test in self.selectors(column)]
+        kept = set(self.best(tests, self.everything, MOST_TESTS))
+        return [test for test in tests if test in kept]
+
+    @cached_property
+    def equalities(self) -> list[Expression]:
+        """``a == b`` for the attributes that share at least half of their values."""
+        labelled = [(c, set(c.attribute.labels)) for c in self.columns if c.attribute.labels]
+        numeric = [
+            (c, {(c.attribute.time, cell) for cell in np.unique(self.rows[c]).tolist()})
+            for c in self.columns
+            if not c.attribute.labels and c.n_values <= len(self.rows) / 4
+        ]
+        return [
+            Equal((a, b))
+            for family in (labelled, numeric)
+            for (a, first), (b, second) in islice(combinations(family, 2), MOST_PAIRS)
+            if len(first & second) >= max(2, min(a.n_values, b.n_values) / 2)
+        ]
+
+
+class Situation:
+    """One round of the search as an operator sees it.
+
+    Attributes
+    ----------
+    attributes, constructed : tuple of Expression
+        The current attribute set, and those of its members that are no columns of the table.
+    hypothesis : Hypothesis
+        What was learnt from it: ``tree``, and ``paths`` with the tests above each leaf.
+    evidence : Evidence
+        The examples: ``evidence.rows[attribute]`` and ``evidence.targets``.
+    """
+
+    def __init__(self, evidence: Evidence, hypothesis: Hypothesis, compares: bool) -> None:
+        self.evidence, self.hypothesis, self._compares = evidence, hypothesis, compares
+        self.attributes = hypothesis.attributes
+        self.constructed = constructed(self.attributes)
+
+    def column(self, name: str) -> Column:
+        """An original attribute, by its name."""
+        for column in self.evidence.columns:
+            if str(column) == name:
+                return column
+        raise ValueError(f"No column named {name!r} varies in the training data. Check the name.")
+
+    def adding(self, *new: Expression) -> Iterator[Attributes]:
+        """The ways to bring in attributes: beside the current ones, alone, or with all columns."""
+        yield (*self.attributes, *new)
+        yield new
+        yield (*self.evidence.columns, *self.constructed, *new)
+
+    def partition(self, depth: int) -> Bits:
+        """The examples in each node of the hypothesis at this depth, or leaf above it."""
+        paths = dict.fromkeys(path[:depth] for path in self.hypothesis.paths)
+        return self.evidence.truth([All(path) for path in paths])
+
+    @cached_property
+    def pool(self) -> Pool:
+        """The plain tests, those that the hypothesis suggests, and the likeliest equalities."""
+        evidence, tests = self.evidence, [All(()), *self.evidence.plain_tests]
+        tests += [t for a in self.constructed for t in evidence.selectors(a) if not _is_rule(a)]
+        in_use = [test for path in self.hypothesis.paths for test in path[:4]]
+        in_use += [part for a in self.constructed for part in a.parts()]
+        tests += [t for t in in_use if isinstance(t, Selector) and not _is_rule(t.operand)]
+        for depth in (0, 3) if self._compares else ():
+            likeliest = evidence.best(evidence.equalities, self.partition(depth), 16)
+            tests += [test for equal in likeliest for test in evidence.selectors(equal)]
+        tests, n_columns = list(dict.fromkeys(tests)), len(evidence.rows.schema.attributes)
+        bits = np.array([0.0, *(expression_bits([test], n_columns) for test in tests[1:])])
+        return Pool(tests, evidence.truth(tests), bits)
+
+    @cached_property
+    def vocabulary(self) -> Attributes:
+        """The new attributes whose tests make a search for combinations worth repeating."""
+        return tuple(a for a in self.constructed if not isinstance(a, All | AnyOf | Count))
+
+
+def _is_rule(attribute: Expression) -> bool:
+    return isinstance(attribute, All | AnyOf)
