@@ -4,8 +4,8 @@ from approx_lib.induction.construction.estimators import (
     ConstructiveClassifier,
     ConstructiveRegressor,
 )
-from approx_lib.induction.dependency import DependencyReducer
 from approx_lib.induction.construction.evidence import Situation
+from approx_lib.induction.dependency import DependencyReducer
 from approx_lib.induction.expressions import Formula
 from approx_lib.induction.filters import RelevanceSelector, association, relevance
 from approx_lib.induction.heatmap import plot_association

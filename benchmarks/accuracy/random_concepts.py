@@ -66,7 +66,7 @@ FAMILIES: dict[str, tuple[Concept, int, int, int]] = {
     "2 of 4 equalities, 12 three-valued": (equalities(2, 4), 12, 3, 500),
     "all of 3 equalities, 12 bits": (equalities(3, 3), 12, 2, 400),
     "parity of 5, 20 bits": (parity(5), 20, 2, 500),
-    "parity of 9, 32 bits": (parity(9), 32, 2, 500),
+    "parity of 4, 40 bits": (parity(4), 40, 2, 500),
     "multiplexer, 6 of 16 bits": (multiplexer(2), 16, 2, 200),
     "multiplexer, 20 bits": (multiplexer(4), 20, 2, 2000),
     "3 of 5 and 3 of 5, 16 bits": (

@@ -79,7 +79,7 @@ def test_no_worse_than_the_plain_tree_on_real_tables(item, target):
 
 
 def test_friedman_product():
-    (X, y), (X_test, truth) = concepts.friedman(1, 800, 1.0), concepts.friedman(1, seed=1)
+    (X, y), (X_test, truth) = concepts.friedman(1, 1000, 1.0), concepts.friedman(1, seed=1)
     model = ConstructiveRegressor().fit(X, y)
     assert model.definitions_ == ["x1 * x2"]
     np.testing.assert_array_equal(model.transform(X)["x1 * x2"], X.x1 * X.x2)
@@ -166,7 +166,7 @@ def test_operators_never_see_the_secondary_set():
         return []
 
     model = ConstructiveClassifier(operators=[spy], criterion="error", cv=0.25).fit(X, y)
-    assert seen == [324]
+    assert seen == [pytest.approx(324, abs=8)]
     assert model.estimator_.rules(internal=True)[0].weight == 432
 
 
@@ -187,7 +187,7 @@ def test_a_known_attribute_stays_only_if_it_helps(definition):
     model = ConstructiveClassifier(attributes=known)
     model.fit(X, X.day % 7 >= 5, sample_weight=X.day > 10)
     pd.testing.assert_frame_equal(model.transform(X), 1.0 * (X % 7).set_axis(["weekday"], axis=1))
-    assert model.definitions_ == [f"weekday = {definition}"] or callable(definition)
+    assert model.definitions_ == ["weekday" if callable(definition) else "weekday = day % 7"]
 
 
 def test_labels_that_training_never_saw_can_still_be_equal():

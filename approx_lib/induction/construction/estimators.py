@@ -9,14 +9,21 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin, clone
+from sklearn.base import RegressorMixin, TransformerMixin, clone
 
 from approx_lib.core.attribute import UNSEEN
 from approx_lib.core.compile import Floats
-from approx_lib.core.estimator import TableEstimator, atomic, check_choice, check_number, draw_seed
+from approx_lib.core.estimator import (
+    LabelClassifierMixin,
+    TableEstimator,
+    atomic,
+    check_choice,
+    check_number,
+    draw_seed,
+)
 from approx_lib.core.examples import Examples
 from approx_lib.core.folds import assign_folds
-from approx_lib.core.table import Schema, as_table, learn_table
+from approx_lib.core.table import Schema, learn_table
 from approx_lib.induction.construction.arithmetic import arithmetic, unit_free_arithmetic
 from approx_lib.induction.construction.counts import counts, equalities, parities
 from approx_lib.induction.construction.evidence import Evidence, Situation
@@ -110,7 +117,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
 
     def transform(self, X: Any) -> Any:
         """Project ``X`` on the best attribute set: the columns kept, and then the new ones."""
-        rows, table = self._rows(X), self.schema_._aligned(as_table(X), type(self).__name__)
+        rows, table = self._rows(X), self.schema_.aligned(X, type(self).__name__)
         as_frame = isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
         if not as_frame and isinstance(table, np.ndarray):
             return rows.project(self.attributes_)
@@ -176,17 +183,18 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         return best, verifier
 
     def _sample_and_folds(self, examples: Examples, seed: int) -> tuple[Examples, Folds]:
-        """The examples that the search sees, numeric targets standardised, and their folds."""
-        ends, drawn, sample = examples.counts.cumsum(), np.arange(len(examples.counts)), examples
-        if self.max_samples is not None and ends[-1] > self.max_samples:
-            copies = np.random.default_rng(seed).choice(int(ends[-1]), self.max_samples, False)
-            drawn, counts = np.unique(np.searchsorted(ends, copies, "right"), return_counts=True)
-            weights = (examples.weights / examples.counts)[drawn] * counts
-            sample = subset(examples, drawn)._replace(counts=1.0 * counts, weights=weights)
-        if sample.classes is None:
+        """The examples that the search sees, one to a row, and their folds."""
+        ends = examples.counts.cumsum()
+        copies = np.arange(size := int(min(ends[-1], self.max_samples or max(len(ends), 10**6))))
+        if size < ends[-1]:
+            copies = np.sort(np.random.default_rng(seed).choice(int(ends[-1]), size, False))
+        drawn = np.searchsorted(ends, copies, "right")
+        weights = (examples.weights / examples.counts)[drawn]
+        sample = subset(examples, drawn)._replace(counts=np.ones(size), weights=weights)
+        if sample.classes is None:  # Errors are then shares of the variance.
             y = (sample.targets - sample.targets.min()) / (np.ptp(sample.targets) or 1.0)
-            y -= np.average(y, weights=sample.weights)
-            deviation = np.sqrt(np.average(y**2, weights=sample.weights))
+            y -= np.average(y, weights=weights)
+            deviation = np.sqrt(np.average(y**2, weights=weights))
             sample = sample._replace(targets=y / (deviation or 1.0))
         if self.criterion != "error":
             return sample, []
@@ -213,7 +221,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         return examples._replace(schema=both, values=np.hstack([examples.values, values]))
 
     def _known_columns(self, X: Any) -> pd.DataFrame:
-        frame = pd.DataFrame(self.schema_._aligned(as_table(X), type(self).__name__))
+        frame = pd.DataFrame(self.schema_.aligned(X, type(self).__name__))
         frame = frame.set_axis(list(self.schema_.keys or self.schema_.names), axis=1)
         return pd.DataFrame(
             {name: _known_column(name, d, frame) for name, d in self._known.items()}
@@ -241,7 +249,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         return tree_input(self._rows(X), self.attributes_)
 
 
-class ConstructiveClassifier(ClassifierMixin, ConstructiveEstimator):
+class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
     """A decision tree that constructs its attributes, by the KIH algorithm of lecture 9.
 
     Each round learns a tree, lets the operators propose other attribute sets, and verifies the

@@ -168,7 +168,7 @@ class Situation:
     def pool(self) -> Pool:
         """The plain tests, those that the hypothesis suggests, and the likeliest equalities."""
         evidence, tests = self.evidence, [All(()), *self.evidence.plain_tests]
-        tests += [t for a in self.constructed for t in evidence.selectors(a) if not _is_rule(a)]
+        tests += [t for a in self.constructed if not _is_rule(a) for t in evidence.selectors(a)]
         in_use = [test for path in self.hypothesis.paths for test in path[:4]]
         in_use += [part for a in self.constructed for part in a.parts()]
         tests += [t for t in in_use if isinstance(t, Selector) and not _is_rule(t.operand)]
