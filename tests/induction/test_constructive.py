@@ -15,6 +15,7 @@ from approx_lib.book import concepts
 from approx_lib.book.data import load
 from approx_lib.induction import Formula
 from benchmarks.accuracy.random_concepts import FAMILIES, draw
+from tests.trees.running import run_text
 
 
 def accuracy(split, **settings):
@@ -197,16 +198,6 @@ def test_labels_that_training_never_saw_can_still_be_equal():
     assert model.predict(new).tolist() == [True, False, False]
 
 
-def run_text(text, row):
-    def group(value, *groups):
-        return next((k for k, members in enumerate(groups) if value in members), np.nan)
-
-    names = {"count": lambda *t: sum(t), "odd": lambda *t: sum(t) % 2 == 1, "group": group}
-    names |= {"missing": pd.isna, "clip": np.clip, "row": row} | row
-    exec(text, names)
-    return names["y"]
-
-
 def test_the_printed_model_is_the_model():
     table = load("modeldata", "credit_data")[:1500].rename(columns={"Income": "Łódź $x_1$"})
     X, X_numbers = table.drop(columns="Status"), numbers()
@@ -214,8 +205,7 @@ def test_the_printed_model_is_the_model():
     regressor = ConstructiveRegressor().fit(X_numbers, X_numbers.eval("a * b - c / d").to_numpy())
     for model, rows in ((classifier, X), (regressor, X_numbers)):
         assert model.definitions_
-        text = compile(model.to_text(), "model", "exec")
-        found = [run_text(text, row) for row in rows.to_dict("records")]
+        found = [variables["y"] for variables in run_text(model.to_text(), rows)]
         assert found == pytest.approx(model.predict(rows).tolist(), abs=0.01)
 
 

@@ -23,7 +23,7 @@ from approx_lib.core.estimator import (
 )
 from approx_lib.core.examples import Examples
 from approx_lib.core.folds import assign_folds
-from approx_lib.core.table import Schema, learn_table
+from approx_lib.core.table import learn_table
 from approx_lib.induction.construction.arithmetic import arithmetic, unit_free_arithmetic
 from approx_lib.induction.construction.counts import counts, equalities, parities
 from approx_lib.induction.construction.evidence import Evidence, Situation
@@ -32,10 +32,11 @@ from approx_lib.induction.construction.patterns import frequent_patterns, merged
 from approx_lib.induction.construction.rules import from_rules
 from approx_lib.induction.construction.verification import Verifier, project, tree_input
 from approx_lib.induction.evaluation import Folds, make_folds, paired_standard_error
-from approx_lib.induction.expressions import Attributes, Column, Equal, Expression, Rows
+from approx_lib.induction.expressions import Attributes, Column, Equal, Expression, Rows, as_python
 from approx_lib.induction.search import map_jobs
 from approx_lib.trees import ModelTreeRegressor, TreeClassifier
 from approx_lib.trees.base import subset
+from approx_lib.trees.printing import Names
 
 Operator = Callable[[Situation], Iterable[Sequence[Expression]]]
 FOR_ANY_TARGET: dict[str, Operator] = {
@@ -82,7 +83,13 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         """Search for attributes with ``kih``, and learn from all the examples with the best set."""
         self._check_settings()
         operators, seed = self._named_operators(), draw_seed(self.random_state, 2**30)
-        examples = self._with_known(X, self._read_examples(X, y, sample_weight, counts))
+        examples = self._read_examples(X, y, sample_weight, counts)
+        self._known = {str(name): given for name, given in (self.attributes or {}).items()}
+        if self._known:
+            table = self._with_known(X)
+            schema, values = learn_table(table if examples.kept is None else table[examples.kept])
+            examples = examples._replace(schema=schema, values=values)
+        self._known_schema = examples.schema
         columns = tuple(
             Column(j, a, len(a.labels) or pd.Series(examples.values[:, j]).nunique())
             for j, a in enumerate(examples.schema.attributes)
@@ -138,12 +145,21 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
             names.append(name)
         return np.array(names, dtype=object)
 
-    def to_text(self) -> str:
-        """The model as Python: the definitions of the new attributes, and then the tree."""
+    def to_text(self, digits: int | None = 4) -> str:
+        """The model as Python, as a tree prints it, after the definitions of the new attributes.
+
+        A known attribute that was given as a function is an input of the text, like a column.
+        """
         self._check_fitted()
-        pairs = zip(self.estimator_.schema_.names, self.attributes_)
-        lines = [f"{name} = {a}" for name, a in pairs if not isinstance(a, Column)]
-        return "\n".join([*lines, self.estimator_.to_text()])
+        tree, columns = self.estimator_, self._known_schema.names
+        texts = {
+            Column(j, attribute): self._known[attribute.name]
+            for j, attribute in enumerate(self._known_schema.attributes)
+            if isinstance(self._known.get(attribute.name), str)
+        }
+        names = Names([*columns, *tree.schema_.names])
+        lines = as_python(dict(zip(self.attributes_, tree.schema_.names)), texts, names)
+        return tree.to_text(digits, preamble=lines, taken=list(names.taken))
 
     def __str__(self) -> str:
         return self.to_text() if self.__sklearn_is_fitted__() else repr(self)
@@ -156,6 +172,11 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         check_number("n_candidates", self.n_candidates, 1, integer=True)
         check_number("max_rounds", self.max_rounds, 0, integer=True)
         check_number("max_samples", self.max_samples, 2, integer=True, also=[None])
+        if not isinstance(self.attributes, Mapping | None):
+            raise ValueError(
+                "attributes must map names to definitions, as {'area': 'width * height'}; "
+                f"got {self.attributes!r}."
+            )
         if not (self.estimator is None or isinstance(self.estimator, self._tree_class)):
             raise ValueError(
                 f"estimator must be a {self._tree_class.__name__}, whose tests can be analysed; "
@@ -204,28 +225,12 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         folds = [[np.flatnonzero(np.isin(drawn, part)) for part in pair] for pair in pairs]
         return sample, [(primary, held) for primary, held in folds if len(primary) and len(held)]
 
-    def _with_known(self, X: Any, examples: Examples) -> Examples:
-        """The examples with a further column for each of the user's own ``attributes``."""
-        self._known: dict[str, Any] = {}
-        if not isinstance(self.attributes, Mapping | None):
-            raise ValueError(
-                "attributes must map names to definitions, as {'area': 'width * height'}; "
-                f"got {self.attributes!r}."
-            )
-        if not self.attributes:
-            return examples
-        self._known = {str(name): definition for name, definition in self.attributes.items()}
-        frame = self._known_columns(X)
-        schema, values = learn_table(frame if examples.kept is None else frame[examples.kept])
-        self._known_schema, both = schema, Schema(examples.schema.attributes + schema.attributes)
-        return examples._replace(schema=both, values=np.hstack([examples.values, values]))
-
-    def _known_columns(self, X: Any) -> pd.DataFrame:
+    def _with_known(self, X: Any) -> pd.DataFrame:
+        """The table with a further column for each of the user's own ``attributes``."""
         frame = pd.DataFrame(self.schema_.aligned(X, type(self).__name__))
         frame = frame.set_axis(list(self.schema_.keys or self.schema_.names), axis=1)
-        return pd.DataFrame(
-            {name: _known_column(name, d, frame) for name, d in self._known.items()}
-        )
+        new = {name: _known_column(name, given, frame) for name, given in self._known.items()}
+        return frame.assign(**new)
 
     def _is_original(self, attribute: Expression) -> bool:
         return isinstance(attribute, Column) and attribute.position < self.n_features_in_
@@ -235,14 +240,15 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         return f"{attribute} = {given}" if isinstance(given, str) else str(attribute)
 
     def _rows(self, X: Any) -> Rows:
-        values, schema = self._read(X), self.schema_
+        self._check_fitted()
+        schema, table = self._known_schema, self._with_known(X) if self._known else X
+        values = schema.read(table, type(self).__name__, "F")
         compares = any(isinstance(part, Equal) for a in self.attributes_ for part in a.parts())
-        if compares and (values == UNSEEN).any():
-            schema = schema.extended(X)  # Two new labels may well be equal.
-            values = schema.read(X, order="F")
-        if self._known:
-            values = np.hstack([values, self._known_schema.read(self._known_columns(X))])
-            schema = Schema(schema.attributes + self._known_schema.attributes)
+        if compares and (values == UNSEEN).any():  # Two new labels may well be equal.
+            pairs = zip(schema.attributes, pd.DataFrame(schema.aligned(table)).items())
+            wider = (a.extended(cells) if a.kind == "nominal" else a for a, (_, cells) in pairs)
+            schema = replace(schema, attributes=tuple(wider))
+            values = schema.read(table, order="F")
         return Rows(schema, values)
 
     def _projected(self, X: Any) -> Floats:
@@ -497,7 +503,7 @@ def _known_column(name: str, definition: Any, frame: pd.DataFrame) -> pd.Series:
     reordered = isinstance(cells, pd.Series) and not cells.index.equals(frame.index)
     if np.shape(cells) != (len(frame),) or reordered:
         raise ValueError(f"The attribute {name!r} must give one value per row, in their order.")
-    column = pd.Series(cells).reset_index(drop=True)
+    column = pd.Series(cells, index=frame.index)
     return column.mask(np.isinf(column)) if column.dtype.kind == "f" else column
 
 

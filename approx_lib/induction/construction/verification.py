@@ -29,7 +29,7 @@ from approx_lib.induction.expressions import (
 )
 from approx_lib.trees.base import subset
 from approx_lib.trees.nodes import LEAF
-from approx_lib.trees.rules import Condition, shortest
+from approx_lib.trees.rules import Condition
 
 
 @dataclass
@@ -194,6 +194,4 @@ def _selector(operand: Expression, test: Condition) -> Selector:
     if len(attribute.labels) == 2:
         return Selector(operand, "in", frozenset([float(relation == ">")]))
     whole = attribute.kind == "ordinal" or isinstance(operand, Count)
-    return Selector(
-        operand, relation, float(np.floor(value)) if whole else shortest(value, test.slack)
-    )
+    return Selector(operand, relation, float(np.floor(value)) if whole else test.threshold)
