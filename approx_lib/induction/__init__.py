@@ -5,13 +5,16 @@ from approx_lib.induction.construction.estimators import (
     ConstructiveRegressor,
 )
 from approx_lib.induction.construction.evidence import Situation
-from approx_lib.induction.dependency import DependencyReducer
+from approx_lib.induction.dependence.filters import (
+    RelevanceSelector,
+    association,
+    plot_association,
+    relevance,
+)
+from approx_lib.induction.dependence.partitions import ContingencyTables
+from approx_lib.induction.dependence.transformers import DependencyReducer, Discretizer, ValueMerger
 from approx_lib.induction.expressions import Formula
-from approx_lib.induction.filters import RelevanceSelector, association, relevance
-from approx_lib.induction.heatmap import plot_association
-from approx_lib.induction.partitions import ContingencyTables
-from approx_lib.induction.recoders import Discretizer, ValueMerger
-from approx_lib.induction.subsets import SubsetSelector
+from approx_lib.induction.selection.subsets import SubsetSelector
 
 __all__ = [
     "ConstructiveClassifier",

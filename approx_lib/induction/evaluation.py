@@ -23,6 +23,7 @@ class Verdict(NamedTuple):
     losses: Any = None
     """The loss on each held-out example, where ``error`` is their mean."""
     hypothesis: Any = None
+    tie_breakers: tuple[float, ...] = ()
 
 
 def make_folds(
@@ -32,27 +33,27 @@ def make_folds(
 
     ``cv`` is a number of folds, or the fraction of the rows that form one secondary set, or a
     scikit-learn splitter, or a list of pairs. The first two shuffle the rows, keep ``groups``
-    whole and, with ``stratify``, spread each class evenly, however rare it is. If the reader
-    dropped rows, its mask ``kept`` translates the user's ``groups`` and pairs.
+    whole and, with ``stratify``, spread each class evenly, however rare it is. ``kept`` says how
+    often each of the user's rows occurs in ``y``, and so translates their ``groups`` and pairs.
 
     >>> [len(secondary) for _, secondary in make_folds(3, [0] * 5 + [1] * 2, stratify=True)]
     [3, 2, 2]
     """
     y = np.asarray(y)
     kept = np.ones(len(y), dtype=bool) if kept is None else kept
+    origin = np.arange(len(kept)).repeat(kept)
     if groups is not None:
         if np.shape(groups) != kept.shape:
             raise ValueError(f"groups has shape {np.shape(groups)}; give one group per row.")
-        groups = pd.factorize(np.asarray(groups)[kept], use_na_sentinel=False)[0]
+        groups = pd.factorize(np.asarray(groups)[origin], use_na_sentinel=False)[0]
     if not isinstance(cv, Real):
         splitter = check_cv(cv, y, classifier=stratify)
         pairs = list(splitter.split(y[:, None], y, groups))
         if cv is not None and not hasattr(cv, "split"):
-            number = np.where(kept, np.cumsum(kept) - 1, -1)
-            pairs = [[number[rows][kept[rows]] for rows in pair] for pair in pairs]
-        if not (
-            folds := [(primary, held) for primary, held in pairs if len(primary) and len(held)]
-        ):
+            given = np.arange(len(kept))
+            pairs = [[np.isin(origin, given[rows]).nonzero()[0] for rows in p] for p in pairs]
+        folds = [(primary, held) for primary, held in pairs if len(primary) and len(held)]
+        if not folds:
             raise ValueError("cv gives no fold with rows both to learn from and to hold out.")
         return folds
     units = np.arange(len(y)) if groups is None else groups
@@ -184,7 +185,7 @@ def simplest_of_the_best(
     those of the held-out examples, in the order of the losses.
     """
     lowest = min(verdicts, key=lambda verdict: verdict.error)
-    slack = np.full(len(verdicts), floor)
+    slack = np.full(len(verdicts), floor + 1e-9 * abs(lowest.error))  # rounding must decide nothing
     for k, verdict in enumerate(verdicts):
         if margin and verdict.losses is not None and verdict is not lowest:
             slack[k] += margin * paired_standard_error(verdict.losses, lowest.losses, weights)

@@ -34,10 +34,17 @@ def cuts_noise(**settings: Any) -> Trial:
     return trial
 
 
+def cuts_a_smooth_rise(seed: int) -> bool:
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=2000)
+    y = rng.random(2000) < 1 / (1 + np.exp(4 - 0.7 * x))
+    return bool(Discretizer().fit(x[:, None], y).cuts_["x0"])
+
+
 def selects_noise(seed: int) -> bool:
     rng = np.random.default_rng(seed)
     X, y = rng.integers(100, size=(500, 50)), rng.random(500) < 0.05
-    return bool(RelevanceSelector().fit(X, y).get_support().any())
+    return bool(RelevanceSelector(bins=None).fit(X, y).get_support().any())
 
 
 def finds(learner: Any, concept: Any, rows: int, wrong: float, truth: list[int]) -> Trial:
@@ -64,6 +71,7 @@ def main() -> None:
         "the same with `threshold=3.84`": (merges_noise(threshold=3.84), 200),
         "Discretizer cuts 1,000 noise numbers": (cuts_noise(), 200),
         "the same, with `threshold=3.84`": (cuts_noise(threshold=3.84), 200),
+        "Discretizer cuts where a 2% risk rises smoothly, 2,000 rows": (cuts_a_smooth_rise, 200),
         "exact subset: CorrAL, 64 rows, tree": (finds(tree, corral(), 64, 0, first_four), 20),
         "exact subset: CorrAL, 32 rows, tree": (finds(tree, corral(), 32, 0, first_four), 20),
         "exact subset: CorrAL, 64 rows, no learner": (finds(None, corral(), 64, 0, first_four), 20),

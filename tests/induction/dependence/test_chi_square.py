@@ -4,8 +4,13 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from approx_lib.induction.contingency import as_cells, chi_square, cross_tabulate
-from approx_lib.induction.significance import adjust, log_p, shuffled_moments
+from approx_lib.induction.dependence.chi_square import (
+    adjust,
+    chi_square,
+    cross_tabulate,
+    log_p,
+    shuffled_moments,
+)
 
 
 @pytest.mark.parametrize("half_dof", [1, 4, 500, 50_000])
@@ -17,15 +22,15 @@ def test_log_p_against_the_finite_sum_for_even_degrees(half_dof):
 
 
 def test_no_degrees_of_freedom_mean_no_evidence():
-    assert log_p([0.0, 0.0], [0, 3]).tolist() == [0, 0]
+    assert log_p(0.0, 0) == log_p(0.0, 3) == 0
 
 
 def test_moments_against_every_shuffling():
     values, classes = np.array([0, 0, 0, 0, 1, 1, 2]), [0, 0, 0, 1, 1, 1, 2]
-    tables = [cross_tabulate(values, np.array(c), 3, 3) for c in set(permutations(classes))]
-    every = [chi_square(table)[0] for table in tables]
-    mean, variance, _ = shuffled_moments(*as_cells(tables[0])[1:])
-    assert (mean[0], variance[0]) == pytest.approx((np.mean(every), np.var(every)))
+    tables = [cross_tabulate(values, np.array(c), np.ones(7)) for c in set(permutations(classes))]
+    every = [chi_square(table) for table in tables]
+    moments = shuffled_moments(tables[0].sum(axis=1), tables[0].sum(axis=0))
+    assert moments == pytest.approx((np.mean(every), np.var(every)))
 
 
 def test_corrections():

@@ -94,7 +94,7 @@ def test_the_fast_path_equals_refitting(intercept, odd_column):
     X[:, 5] = (odd | {"none": X[:, 5], "nearly a copy": X[:, 1] + 1e-7 * X[:, 5]})[odd_column]
     X, weights = X * [1, 100, 1, 1, 0.1, 1] + 2, np.random.default_rng(1).integers(4, size=200)
     fast, slow = (
-        SubsetSelector(cls(fit_intercept=intercept), patience=None).fit(X, y, weights)
+        SubsetSelector(cls(fit_intercept=intercept), patience=None).fit(X, y, weights / 3)
         for cls in (LinearRegression, Relearnt)
     )
     np.testing.assert_allclose(fast.history_["error"], slow.history_["error"], rtol=1e-6)
@@ -198,3 +198,34 @@ def test_requests_that_cannot_be_met_are_refused():
         chosen(X, X[:, 0], LinearRegression(), criterion="pessimistic")
     with pytest.raises(ValueError, match="scoring needs an estimator"):
         chosen(X, X[:, 0] > 0, scoring="accuracy")
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("scales", [(1e7, 0.1, 1), (1e5, 0.1, 1), (1, 1e-9, 1), (1e3, 1, 1e-3)])
+def test_the_error_is_that_of_the_learner_given_whatever_the_scales(scales, dtype):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))
+    X, y = (X * scales).astype(dtype), X[:, 0] + X[:, 1] + 0.1 * rng.normal(size=200)
+    history = SubsetSelector(LinearRegression(), cv=KFold(4)).fit(X, y).history_
+    for row in history.itertuples():
+        part = X[:, [int(name[1:]) for name in row.attributes]]
+        scores = cross_val_score(
+            LinearRegression(), part, y, cv=4, scoring="neg_mean_squared_error"
+        )
+        assert row.error == pytest.approx(-scores.mean(), rel=1e-4)
+
+
+@pytest.mark.parametrize("learner", [None, DecisionTreeClassifier()], ids=["none", "tree"])
+def test_a_frequency_table_is_its_rows_written_out(learner):
+    bits = (np.arange(8)[:, None] >> np.arange(3)) & 1
+    y, counts = bits[:, 0] ^ bits[:, 2], np.array([30, 20, 0, 25, 30, 10, 20, 15])
+    counted = SubsetSelector(learner).fit(bits, y, counts=counts)
+    written = SubsetSelector(learner).fit(bits.repeat(counts, axis=0), y.repeat(counts))
+    pd.testing.assert_frame_equal(counted.history_, written.history_)
+    assert counted.get_support().tolist() == [True, False, True]
+
+
+def test_without_a_learner_a_numeric_target_is_cut_into_bands():
+    rng = np.random.default_rng(0)
+    X = np.c_[np.arange(400) % 4, rng.integers(3, size=(400, 3))]
+    assert chosen(X, X[:, 0] + 0.01 * rng.normal(size=400)) == [0]

@@ -10,7 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from approx_lib.induction import Discretizer, ValueMerger, relevance
-from approx_lib.induction.merging import merge_rows
+from approx_lib.induction.dependence.merging import group_values
+
+
+def merge_rows(counts, ordered=False, threshold=None, max_groups=None):
+    return group_values(np.array(counts, dtype=float), ordered, 0.05, threshold, max_groups)
 
 
 def naive_groups(counts, ordered, threshold, max_groups):
@@ -149,7 +153,7 @@ def test_intervals_hold_their_upper_end_and_missing_is_apart():
 
 
 def test_cuts_between_adjacent_floats_and_between_days():
-    close = np.repeat([1 + 2.0**-52, 1 + 2.0**-51], 20)
+    close = np.repeat([2.0**52 + 1, 2.0**52 + 2], 20)
     X = pd.DataFrame({"close": close, "day": pd.date_range("2024-01-01", periods=40)})
     discretizer = Discretizer().fit(X, np.arange(40) >= 20)
     assert discretizer.transform(X)["close"].tolist() == [0] * 20 + [1] * 20
@@ -164,4 +168,28 @@ def test_column_names_need_not_be_text():
 def test_a_table_that_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setenv("APPROX_MEMORY_LIMIT_GB", "0.001")
     with pytest.raises(ValueError, match="1,000 values by 500.*Round the values"):
-        Discretizer().fit(np.arange(1000.0)[:, None], np.arange(1000) // 2)
+        Discretizer().fit(np.arange(1000.0)[:, None], pd.Categorical(np.arange(1000) // 2))
+
+
+@pytest.mark.parametrize(("rows", "intercept", "slope"), [(2000, -4, 0.7), (1500, 0, 0.25)])
+def test_a_smooth_rise_in_risk_is_cut_when_it_is_clearly_significant(rows, intercept, slope):
+    rng, cut = np.random.default_rng(0), []
+    for _ in range(40):
+        x = rng.normal(size=rows)
+        y = rng.random(rows) < 1 / (1 + np.exp(-intercept - slope * x))
+        if stats.pearsonr(x, y).pvalue < 1e-4:
+            cut.append(bool(Discretizer().fit(x[:, None], y).cuts_["x0"]))
+    assert len(cut) > 20 and np.mean(cut) > 0.9
+
+
+@pytest.mark.parametrize("steps", [[3], [996], [137, 151], [17, 333, 334 + 250, 901]])
+def test_a_sharp_step_is_cut_at_its_exact_place(steps):
+    x = np.arange(1000.0)
+    cuts = Discretizer().fit(x[:, None], np.searchsorted(steps, x, side="right") % 2).cuts_["x0"]
+    assert cuts == [step - 0.5 for step in steps]
+
+
+def test_three_lone_events_make_no_cut():
+    rng = np.random.default_rng(0)
+    cuts = Discretizer().fit(rng.normal(size=(1000, 100)), np.arange(1000) < 3).cuts_
+    assert sum(map(bool, cuts.values())) <= 5

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from approx_lib.core.version import SOURCE_DIGEST
 from approx_lib.induction import ContingencyTables, association, relevance
 
 
@@ -27,22 +28,25 @@ def data():
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2, 3, 4], [4, 1, 0, 3, 2]])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_the_sum_of_partitions_is_the_whole(data, order, weighted):
+@pytest.mark.parametrize(
+    ("argument", "power"), [("counts", 0), ("counts", 1), ("sample_weight", 0.5)]
+)
+@pytest.mark.parametrize("numeric", [False, True])
+def test_the_sum_of_partitions_is_the_whole(data, order, argument, power, numeric):
     X, y, weights = data
-    weights = weights if weighted else np.ones(600)
+    y, weights = X["length"].fillna(0).round(2).to_numpy() if numeric else y, weights**power
     cuts = [slice(0, 30), slice(30, 30), slice(30, 31), slice(31, 400), slice(400, None)]
     parts = [
         ContingencyTables.count(
-            X[rows].infer_objects(), y[rows], sample_weight=weights[rows], pairs=True
+            X[rows].infer_objects(), y[rows], pairs=True, **{argument: weights[rows]}
         )
         for rows in cuts
     ]
     total = sum(pickle.loads(pickle.dumps(parts[k])) for k in order)
     exactly = {"rtol": 1e-11, "atol": 1e-11}
-    expected = relevance(X, y, sample_weight=weights)
+    expected = relevance(X, y, **{argument: weights})
     pd.testing.assert_frame_equal(total.relevance(), expected, check_like=True, **exactly)
-    expected = association(X, bias_correction=True, sample_weight=weights)
+    expected = association(X, bias_correction=True, **{argument: weights})
     pd.testing.assert_frame_equal(total.association(bias_correction=True), expected, **exactly)
 
 
@@ -65,3 +69,9 @@ def test_partitions_that_do_not_match_are_refused(data):
         first + ContingencyTables.count(X, X["rooms"])
     with pytest.raises(ValueError, match="pairs=True"):
         first.association()
+
+
+def test_a_pickle_of_another_version_is_refused(data):
+    written = pickle.dumps(ContingencyTables.count(data[0]))
+    with pytest.raises(ValueError, match="another version"):
+        pickle.loads(written.replace(SOURCE_DIGEST.encode(), b"0" * len(SOURCE_DIGEST)))

@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 from approx_lib.induction import RelevanceSelector, association, plot_association, relevance
-from approx_lib.induction.contingency import chi_square, cross_tabulate
 
 
 def from_counts(counts):
@@ -41,7 +40,6 @@ def test_chi_square_is_that_of_the_table_for_any_coding(coding):
 def test_small_tables(counts, chi2, dof, v):
     row = relevance(*from_counts(counts)).loc["a"]
     assert (row["chi2"], row["dof"], row["cramers_v"]) == pytest.approx((chi2, dof, v))
-    assert chi_square(counts) == pytest.approx((chi2, dof))
 
 
 def test_strong_attributes_are_still_ranked():
@@ -58,7 +56,7 @@ def test_both_functions_agree_with_scipy(rows):
     X = pd.DataFrame({f"a{j}": rng.integers(k, size=rows) * 1.0 for j, k in enumerate(sizes)})
     X = X.mask(rng.random(X.shape) < 0.05).astype({"a5": "category", "a7": "category"})
     y = rng.integers(4, size=rows)
-    tests, v = relevance(X, y), association(X)
+    tests, v = relevance(X, y, bins=None), association(X, bins=None)
     for a in X:
         expected = stats.chi2_contingency(scipy_table(X[a], y), correction=False)
         found = tests.loc[a, ["chi2", "dof", "log_p"]].tolist()
@@ -69,18 +67,16 @@ def test_both_functions_agree_with_scipy(rows):
         assert v[a].tolist() == pytest.approx(expected)
 
 
-def test_a_weight_of_two_is_the_row_twice():
+def test_a_count_of_two_is_the_row_twice():
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.integers([3, 90, 80], size=(400, 3)), rng.normal(size=400)])
     y, w = rng.integers(3, size=400), rng.integers(3, size=400)
     twice = X.repeat(w, axis=0)
-    pd.testing.assert_frame_equal(relevance(X, y, sample_weight=w), relevance(twice, y.repeat(w)))
-    pd.testing.assert_frame_equal(association(X, sample_weight=w), association(twice))
+    pd.testing.assert_frame_equal(relevance(X, y, counts=w), relevance(twice, y.repeat(w)))
+    pd.testing.assert_frame_equal(association(X, counts=w), association(twice))
 
 
-@pytest.mark.parametrize(
-    "ids", [np.arange(200), 5000 + 2 * np.arange(200), [f"r{k}" for k in range(200)]]
-)
+@pytest.mark.parametrize("ids", [pd.Categorical(np.arange(200)), [f"r{k}" for k in range(200)]])
 def test_an_identifier_is_flagged_and_never_selected(ids):
     y = np.repeat([0, 1], 100)
     X = pd.DataFrame({"id": ids, "signal": y})
@@ -110,7 +106,9 @@ def test_measurements_are_binned_and_not_taken_for_identifiers():
 def test_noise_is_seldom_selected_however_many_or_sparse_the_attributes(levels, share):
     rng = np.random.default_rng(0)
     selectors = [
-        RelevanceSelector().fit(rng.integers(levels, size=(500, 30)), rng.random(500) < share)
+        RelevanceSelector(bins=None).fit(
+            rng.integers(levels, size=(500, 30)), rng.random(500) < share
+        )
         for _ in range(60)
     ]
     assert sum(s.get_support().any() for s in selectors) <= 6
@@ -156,7 +154,7 @@ def test_bias_correction():
 
 def test_two_columns_of_50000_labels_are_never_dense():
     a = np.arange(150_000) // 3
-    X = pd.DataFrame({"a": a, "b": 49_999 - a})
+    X = pd.DataFrame({"a": a, "b": 49_999 - a}, dtype="category")
     association(X[:9000])
     tracemalloc.start()
     v = association(X)
@@ -166,11 +164,7 @@ def test_two_columns_of_50000_labels_are_never_dense():
     assert peak < 50e6
 
 
-def test_bad_tables_and_codes_are_refused():
-    with pytest.raises(ValueError, match="none negative"):
-        chi_square([[1, -1], [2, 3]])
-    with pytest.raises(ValueError, match="below their size"):
-        cross_tabulate(np.array([0, -1]), np.array([0, 1]), 2, 2)
+def test_an_unknown_correction_is_refused():
     with pytest.raises(ValueError, match="correction must be one of"):
         relevance([[0], [1]], [0, 1], correction="sidak")
 

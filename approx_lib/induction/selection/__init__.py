@@ -1,0 +1,1 @@
+"""The search for a subset of the attributes: chapter 14."""
