@@ -61,7 +61,7 @@ POOR_SETTINGS = {
     "ModelTreeEnsembleRegressor": ("learning_rate", 1e-3),
     "TreeClassifier": ("max_depth", 0),
     "RelevanceSelector": ("alpha", 1.0),
-    "DependencyReducer": ("min_association", 0.0),
+    "DependencyReducer": ("min_association", 0.01),
     "ValueMerger": ("threshold", 1e9),
     "Discretizer": ("threshold", 1e9),
     "SubsetSelector": ("max_features", 1),

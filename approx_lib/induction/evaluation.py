@@ -22,7 +22,6 @@ class Verdict(NamedTuple):
     complexity: float
     losses: Any = None
     """The loss on each held-out example, where ``error`` is their mean."""
-    hypothesis: Any = None
     tie_breakers: tuple[float, ...] = ()
 
 

@@ -14,8 +14,6 @@ class Round(NamedTuple):
 
     state: Any
     verdict: Any
-    improved: bool
-    """Whether it was, at the time, the best of all rounds."""
     n_judged: int
 
 
@@ -40,8 +38,6 @@ def greedy_search(
     choose: Callable[[list[Any]], int] | None = None,
     patience: int | None = 0,
     beam_width: int = 1,
-    rollback: bool = False,
-    per_round: int | None = None,
     max_rounds: int | None = None,
     verbose: Any = False,
 ) -> Outcome:
@@ -64,10 +60,8 @@ def greedy_search(
         How many rounds in a row may fail to improve. None goes on while there are neighbours.
     beam_width : int
         How many of a round's states have their neighbours judged in the next.
-    rollback : bool
-        After a round that fails, go back to the best state and judge its next proposals.
-    per_round, max_rounds : int, optional
-        Limits on the states judged in a round, and on the rounds after the start.
+    max_rounds : int, optional
+        A limit on the rounds after the start.
     verbose : bool
         Show a progress bar.
 
@@ -81,28 +75,20 @@ def greedy_search(
     """
     choose = choose or (lambda verdicts: min(range(len(verdicts)), key=lambda k: rank(verdicts[k])))
     beam = [(start, judge([start])[0])]
-    rounds, seen = [Round(*beam[0], True, 1)], {start}
+    rounds, seen = [Round(*beam[0], 1)], {start}
     best = failures = 0
-
-    def is_new(state: Hashable) -> bool:
-        known = len(seen)
-        seen.add(state)
-        return len(seen) > known
-
     for _ in progress(islice(count(), max_rounds), verbose, "Searching", max_rounds):
         proposals = chain.from_iterable(propose(state, verdict) for state, verdict in beam)
-        states = list(islice(filter(is_new, proposals), per_round))
+        states = [state for state in dict.fromkeys(proposals) if state not in seen]
+        seen.update(states)
         if not states:
             break
         beam = sorted(zip(states, judge(states)), key=lambda pair: rank(pair[1]))[:beam_width]
         best = choose([*(done.verdict for done in rounds), beam[0][1]])
-        improved = best == len(rounds)
-        rounds.append(Round(*beam[0], improved, len(states)))
-        failures = 0 if improved else failures + 1
+        failures = 0 if best == len(rounds) else failures + 1
+        rounds.append(Round(*beam[0], len(states)))
         if patience is not None and failures > patience:
             break
-        if rollback and not improved:
-            beam = [(rounds[best].state, rounds[best].verdict)]
     return Outcome(rounds, best)
 
 

@@ -35,12 +35,6 @@ def test_greed_a_beam_and_a_limit():
     assert search(max_rounds=1)[0] == "b"
 
 
-def test_rollback_tries_the_next_proposal_of_the_best():
-    assert search(per_round=1, patience=1) == ("", ["", "a"])
-    assert search(per_round=1, patience=0, rollback=True) == ("", ["", "a"])
-    assert search(per_round=1, patience=1, rollback=True) == ("bb", ["", "a", "b", "ba", "bb"])
-
-
 def test_folds_cover_the_rows_spread_the_classes_and_keep_groups_whole():
     y = np.repeat([0, 1, 2], [50, 10, 1])
     folds = make_folds(5, y, stratify=True)
