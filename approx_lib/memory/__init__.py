@@ -1,6 +1,6 @@
 """Memory-based methods: remember the examples, and answer each query from those near it."""
 
-from approx_lib.memory.kdtree import KDTree
+from approx_lib.memory.kd_tree import KDTree
 from approx_lib.memory.kernel import KernelRegressor
 from approx_lib.memory.local import LocalRegressor
 from approx_lib.memory.neighbors import NeighborsClassifier, NeighborsRegressor

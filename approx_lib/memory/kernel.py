@@ -1,32 +1,77 @@
-"""Kernel regression: a mean of all the examples, weighted by their distance."""
+"""Kernel regression: a mean of all the examples, weighted by their distance (chapter 8)."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
-from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.compile import Floats, kernel, subroutine
 from approx_lib.core.encoding import Summary
 from approx_lib.core.estimator import check_choice, check_number
-from approx_lib.core.work import blocks
-from approx_lib.memory.base import MemoryEstimator
-from approx_lib.memory.finder import neighbourhoods, queries_per_call
-from approx_lib.memory.index import Index
-from approx_lib.memory.points import Points
-from approx_lib.memory.search import Queries
-from approx_lib.memory.selection import best_of, pick_trials
-from approx_lib.memory.weighting import KERNELS, kernel_sums, reach_of
+from approx_lib.memory.distance import TIE, Neighbours
+from approx_lib.memory.kd_tree import Index, Queries, neighbourhoods
+from approx_lib.memory.leave_one_out import Points, Trials, first_least, pick_trials
+from approx_lib.memory.neighbors import MeanRegressor, mean_error
+
+KERNELS = ("gaussian", "hyperbolic", "bounded")
+NEGLIGIBLE = 1e-8
+"""Gaussian weights below this share of a query's largest are not worth their exponential."""
 
 
-class KernelRegressor(RegressorMixin, MemoryEstimator):
-    """The weighted mean (13.36), with the weights (13.37), (13.38) or (13.39).
+@subroutine(inline=True)
+def gaussian(delta_squared: float, k: float) -> float:
+    """The Gaussian kernel (13.37): w = exp(-δ² / k²)."""
+    return np.exp(-delta_squared * (1 / k**2))
+
+
+@subroutine(inline=True)
+def hyperbolic(delta_squared: float, k: float, m: float) -> float:
+    """The quadratic hyperbola (13.38): w = 1 / (1 + m (δ / k)²)."""
+    return 1 / (1 + m * delta_squared / k**2)
+
+
+@subroutine(inline=True)
+def bounded(delta_squared: float, k: float, p: float) -> float:
+    """The bounded kernel (13.39), with δ measured in radii: w = max(0, 1 - (δ / k)ᵖ)."""
+    ratio = delta_squared / k**2
+    return max(0.0, 1 - (ratio if p == 2 else ratio ** (p / 2)))
+
+
+@kernel
+def kernel_weights(
+    found: Neighbours, nearest: Floats, kind: int, k: float, shape: float, example_weights: Floats
+) -> Floats:
+    """A weight for each entry, by ``KERNELS[kind]``. ``shape`` is the kernel's m or p."""
+    weights, squares = np.empty(len(found.squares)), found.squares
+    for q, least in enumerate(nearest):
+        for x in range(np.uint64(found.starts[q]), np.uint64(found.starts[q + 1])):
+            if kind == 0:
+                # This divides every weight by the largest. It changes no mean, and prevents 0/0.
+                w = gaussian(squares[x] - least, k)
+            else:
+                w = hyperbolic(squares[x], k, shape) if kind == 1 else bounded(squares[x], k, shape)
+                w = max(w, 2.0**-600)  # If the kernel reaches no one, the nearest still count.
+            w *= found.counts[x] * example_weights[np.uint64(found.positions[x])]
+            weights[x] = w if found.counts[x] else 0.0
+    return weights
+
+
+class KernelRegressor(MeanRegressor):
+    """The weighted mean (13.36) of all the targets, h(x*) = Σ w f(x) / Σ w.
+
+    An example at the distance δ from the query has one of these weights. Each is the function of
+    that name in ``approx_lib.memory.kernel``::
+
+        gaussian     w = exp(-δ² / k²)             (13.37)
+        hyperbolic   w = 1 / (1 + m (δ / k)²)      (13.38)
+        bounded      w = max(0, 1 - (δ / k)ᵖ)      (13.39)
 
     A query that no example reaches gets the target of the nearest one.
 
     Parameters
     ----------
     kernel : {"gaussian", "hyperbolic", "bounded"}, default="gaussian"
-        exp(-δ²/k²), 1 / (1 + m (δ/k)²), or max(0, 1 - (δ/k)ᵖ).
+        Which of the weights to use.
     bandwidth : float or "auto", default="auto"
         The width k, as a distance under ``scale``: by default in standard deviations, and with
         ``scale=None`` in the columns' own units. ``"auto"`` takes the one with the least
@@ -74,22 +119,6 @@ class KernelRegressor(RegressorMixin, MemoryEstimator):
         self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
         self.n_jobs, self.verbose = n_jobs, verbose
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The predictions and, if asked, the weighted standard deviation of the targets."""
-        schema, values = self._read_queries(X)
-        index, answers = self._index, np.empty((2, len(values)))
-
-        def work(rows: Ints, queries: Queries) -> None:
-            nearest = _nearest(index, queries)
-            answers[:, rows] = self._average(index, queries, nearest, self.bandwidth_)[:2]
-            if self._counts_uses():  # An example is used if it is within one width, or the nearest.
-                width = self.bandwidth_ / index.metric.unit
-                for _, found in neighbourhoods(index.tree, queries, 1e-300, width * width):
-                    self._count_uses(found)
-
-        self._for_queries(work, schema, values)
-        return (answers[0], answers[1]) if return_std else answers[0]
-
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_choice("kernel", self.kernel, KERNELS)
@@ -98,75 +127,76 @@ class KernelRegressor(RegressorMixin, MemoryEstimator):
         check_number("steepness", self.steepness, 0, above=True)
         check_number("power", self.power, 0, above=True)
 
-    def _average(
-        self, index: Index, queries: Queries, nearest: Floats, bandwidth: float
-    ) -> tuple[Floats, Floats, Floats]:
-        """Each query's weighted mean and deviation, and its total weight."""
-        width, sums = bandwidth / index.metric.unit, np.zeros((3, len(queries.points)))
+    def _weighted(self, queries: Queries) -> Iterator[tuple[slice, Neighbours, Floats]]:
+        """Runs of the queries, with the examples in reach and their weights (13.37) to (13.39)."""
+        tree, k = self._index.tree, _in_coordinates(self.bandwidth_, self._index)
+        nearest = np.concatenate([found.edges for _, found in neighbourhoods(tree, queries)])
+        for run, found in neighbourhoods(tree, queries._replace(radii=self._reach(nearest, k))):
+            if self._store.counts_uses:  # An example is used if within one width, or the nearest.
+                self._count_uses(found, found.squares <= found.repeated(nearest[run].clip(k**2)))
+            yield run, found, self._weigh(self._index, found, nearest[run], k)
+
+    def _weigh(self, index: Index, found: Neighbours, nearest: Floats, k: float) -> Floats:
+        kind = KERNELS.index(self.kernel)
         shape = float(self.power if self.kernel == "bounded" else self.steepness)
-        kind, reach = KERNELS.index(self.kernel), reach_of(self.kernel, width, shape, self.cutoff)
-        squares, anchors = nearest
-        kernel_sums(
-            index.tree, queries, squares, kind, width, shape, reach, index.targets,
-            index.deviations, anchors, sums,
-        )  # fmt: skip
-        total, shift = sums[0], sums[1] / sums[0]
-        with np.errstate(over="ignore", invalid="ignore"):
-            return anchors + shift, np.sqrt(np.maximum(sums[2] / total - shift**2, 0.0)), total
+        return kernel_weights(found, nearest, kind, k, shape, index.data["weights"])
+
+    def _reach(self, nearest: Floats, k: float) -> Floats:
+        """The squared distance at which the weight falls to ``cutoff``, or that of the nearest."""
+        with np.errstate(divide="ignore", over="ignore"):
+            if self.kernel == "gaussian":
+                reach = np.minimum(-np.log(self.cutoff) * k**2, nearest - np.log(NEGLIGIBLE) * k**2)
+            elif self.kernel == "hyperbolic":
+                reach = (np.divide(1.0, self.cutoff) - 1) / self.steepness * k**2
+            else:
+                reach = (1 - self.cutoff) ** (2 / self.power) * k**2
+        return np.maximum(reach, nearest * (1 + TIE))
 
     def _learn(self, points: Points, summary: Summary, room: int) -> Index:
-        index = Index(points, self._make_metric(summary), self.metric, room=room)
-        self.loo_errors_: dict[float, float] = {}
+        index = super()._learn(points, summary, room)
         self.bandwidth_ = index.metric.unit if self.bandwidth == "auto" else float(self.bandwidth)
-        if self.bandwidth == "auto" and len(points.masses) > 1:
-            self._choose_bandwidth(points, index)
+        self.loo_errors_: dict[float, float] = {}
+        if self.bandwidth == "auto" and len(points.counts) > 1:
+            rows = pick_trials(self.schema_, points, summary, self.metric)
+            self._choose_bandwidth(Trials(self.schema_, points, index, rows))
         return index
 
-    def _choose_bandwidth(self, points: Points, index: Index) -> None:
-        """Double or halve the width while the error falls, then refine it by smaller factors."""
-        trials = pick_trials(points, index, self.schema_)
-        everything, nearest = trials.queries, _nearest(index, trials.queries)
-        parts = blocks(len(trials.rows), queries_per_call(index.tree))
+    def _choose_bandwidth(self, trials: Trials) -> None:
+        """Double a narrow width until the error has risen twice, then refine the best one."""
+        nearest = np.concatenate([found.edges for _, _, found in trials.nearest([1])])
         errors: dict[float, float] = {}
 
-        def measure(exponent: float) -> float:
-            if exponent not in errors:
-                errors[exponent] = 0.0
-                for part in parts:
-                    queries, width = trials.some(part), start * 2.0**exponent
-                    means, _, total = self._average(index, queries, nearest[:, part], width)
-                    losses = trials.squared_errors(part, means, 1 / total)
-                    errors[exponent] += float(trials.weights[part] @ losses)
-            return errors[exponent]
+        def measure(k: float) -> float:
+            errors[k] = 0.0
+            for run, found in trials.search(trials.queries._replace(radii=self._reach(nearest, k))):
+                weights = self._weigh(trials.index, found, nearest[run], k)
+                errors[k] += mean_error(trials, run, found, weights)
+            return errors[k]
 
-        # The search starts from the usual distance to the nearest other point.
-        alone = everything._replace(own_mass=0 * everything.own_mass)
-        gaps = _nearest(index, alone)[0] if everything.own_mass.any() else nearest[0]
-        start = index.metric.unit * (np.sqrt(np.median(gaps[gaps > 0])) if gaps.any() else 1.0)
-        best = 0.0
-        for direction in (1.0, -1.0):
-            exponent, patience = 0.0, 2
-            while patience and abs(exponent) < 30 and direction * best >= 0:
-                exponent += direction
-                # A flat start is no reason to stop: narrow kernels all give the nearest neighbour.
-                flat = direction > 0 and best == 0 and measure(exponent) <= measure(0.0) * 1.001
-                if measure(exponent) < measure(best) * (1 - 1e-4):
-                    best, patience = exponent, 2
-                elif not flat or exponent > 8:
-                    patience -= 2 if measure(exponent) > 1.05 * measure(best) else 1
-        for step in (0.5, 0.25):
-            best = best_of(
-                {exponent: measure(exponent) for exponent in (best, best - step, best + step)}
-            )
-        self.bandwidth_ = float(start * 2.0**best)
+        # The yardstick is the usual distance to the nearest other point, whatever the counts.
+        tree = trials.index.tree._replace(counts=np.ones(len(trials.index.tree.counts)))
+        gaps = np.concatenate([found.edges for _, found in neighbourhoods(tree, trials.queries, 2)])
+        usual, previous, rises = (
+            np.sqrt(np.median(gaps[gaps > 0])) if gaps.any() else 1.0,
+            np.inf,
+            0,
+        )
+        for k in usual * 2.0 ** np.arange(-3, 16):
+            error = measure(k)
+            rises = rises + 1 if k > usual and error > previous * (1 + 1e-7) else 0
+            previous = error
+            if rises == 2 or (k > usual and error > 1.1 * min(errors.values())):
+                break
+        for factor in (2**0.5, 2**0.25):
+            best = list(errors)[first_least(list(errors.values()))[0]]
+            measure(best / factor), measure(best * factor)
+        best, unit = list(errors)[first_least(list(errors.values()))[0]], trials.index.metric.unit
+        self.bandwidth_ = float(best * unit)
         self.loo_errors_ = {
-            float(start * 2.0**e): float(trials.unit * errors[e] ** 0.5) for e in sorted(errors)
+            float(k * unit): float(trials.unit * errors[k] ** 0.5) for k in sorted(errors)
         }
 
 
-def _nearest(index: Index, queries: Queries) -> Floats:
-    """The squared distance and the target of each query's nearest point."""
-    nearest = np.empty((2, len(queries.points)))
-    for run, found in neighbourhoods(index.tree, queries, 1e-300, ties=False):
-        nearest[:, run] = found.edges, index.targets[found.positions[found.starts[:-1]]]
-    return nearest
+def _in_coordinates(bandwidth: float, index: Index) -> float:
+    """A width in the index's unit, kept where its square neither vanishes nor overflows."""
+    return min(max(bandwidth / index.metric.unit, 1e-140), 1e140)

@@ -1,90 +1,135 @@
-"""The k nearest neighbours: their mean, or their vote."""
+"""The k nearest neighbours: their mean, or their vote (chapter 7)."""
 
+import math
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import RegressorMixin
 
+from approx_lib.core.attribute import tidy
 from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.encoding import Summary
-from approx_lib.core.estimator import atomic, check_choice, check_memory, check_number
-from approx_lib.core.examples import Examples
-from approx_lib.core.table import Schema
-from approx_lib.memory.base import MemoryEstimator
-from approx_lib.memory.finder import entry_owners
-from approx_lib.memory.found import Found
-from approx_lib.memory.index import Index
-from approx_lib.memory.points import Points
-from approx_lib.memory.search import Queries
-from approx_lib.memory.selection import (
-    Trials,
-    best_of,
-    candidate_sizes,
-    grow_while_better,
-    pick_trials,
-    try_sizes,
+from approx_lib.core.estimator import (
+    LabelClassifierMixin,
+    atomic,
+    check_choice,
+    check_memory,
+    check_number,
 )
-from approx_lib.memory.weighting import WEIGHTS, neighbour_weights, weighted_means
+from approx_lib.core.examples import Examples
+from approx_lib.core.work import blocks
+from approx_lib.memory.distance import TIE, WEIGHTS, Neighbours, neighbour_weights
+from approx_lib.memory.kd_tree import Index, Queries, neighbourhoods
+from approx_lib.memory.leave_one_out import (
+    Points,
+    Trials,
+    candidate_sizes,
+    first_least,
+    pick_trials,
+)
+from approx_lib.memory.store import MemoryEstimator
 
 MOST_NEIGHBOURS = 256
+SMOOTHINGS = 4.0 ** np.arange(-2, 7)
+CHANCE_GAIN = 2.0
+"""In log loss, summed over the trials."""
+
+
+def k_nearest(index: Index, queries: Queries, k: float) -> Iterator[tuple[slice, Neighbours]]:
+    """Arg minᵏ δ(x, x*) of (13.35), for runs of the queries. With k = 1, the arg min of (13.34)."""
+    return neighbourhoods(index.tree, queries, k)
+
+
+@kernel(sums=True)
+def weighted_mean(found: Neighbours, w: Floats, f: Floats) -> Floats:
+    """h(x*) = Σ w f(x) / Σ w, which is (13.36). With equal weights it is the mean (13.35)."""
+    h = np.empty(len(found.edges))
+    for q in range(len(h)):
+        above = below = 0.0
+        for x in range(np.uint64(found.starts[q]), np.uint64(found.starts[q + 1])):
+            above += w[x] * f[np.uint64(found.positions[x])]
+            below += w[x]
+        h[q] = above / below
+    return h
+
+
+def smoothed_share(share: Any, votes: Any, prior: Any, m: Any) -> Any:
+    """A class's share of so many votes, once m more are cast in the ``prior`` proportions."""
+    return (votes * share + m * prior) / (votes + m)
+
+
+class MeanRegressor(RegressorMixin, MemoryEstimator):
+    """Answers with a weighted mean of stored targets. Subclasses find the examples and weights."""
+
+    def _weighted(self, queries: Queries) -> Iterator[tuple[slice, Neighbours, Floats]]:
+        raise NotImplementedError
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The predictions and, if asked, the weighted deviation of the targets behind each."""
+        self._check_fitted()
+        schema, values = self._index.metric.read(self.schema_, X, type(self).__name__)
+        data, (means, spreads) = self._index.data, np.empty((2, len(values)))
+
+        def work(rows: Ints, queries: Queries) -> None:
+            for run, found, weights in self._weighted(queries):
+                means[rows[run]] = h = weighted_mean(found, weights, data["targets"])
+                if return_std:
+                    spreads[rows[run]] = found.spreads(weights, data, found.repeated(h))
+
+        self._index.for_blocks(work, schema, values, self.n_jobs, self.verbose)
+        return (means, spreads) if return_std else means
+
+
+def mean_error(trials: Trials, run: slice, found: Neighbours, weights: Floats) -> float:
+    """What a run of trials adds to the leave-one-out error of the weighted mean."""
+    misses = trials.points.targets[run] - weighted_mean(
+        found, weights, trials.index.data["targets"]
+    )
+    return trials.error(run, misses, trials.leverages(run, found, weights))
 
 
 class _Neighbors(MemoryEstimator):
-    def __init__(
-        self,
-        n_neighbors: int | str = "auto",
-        *,
-        weights: str = "uniform",
-        scale: Any = "standard",
-        metric: Any = None,
-        capacity: int | None = None,
-        eviction: str = "oldest",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors, self.weights = n_neighbors, weights
-        self.scale, self.metric = scale, metric
-        self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
-        self.n_jobs, self.verbose = n_jobs, verbose
+    n_neighbors: Any
+    weights: str
+    n_neighbors_: Any
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_number("n_neighbors", self.n_neighbors, 0, above=True, also=["auto"])
         check_choice("weights", self.weights, WEIGHTS)
 
+    def _weigh(self, index: Index, found: Neighbours, k: float) -> Floats:
+        scheme = WEIGHTS.index(self.weights)
+        return neighbour_weights(found, float(k), scheme, index.data["weights"])
+
+    def _weighted(self, queries: Queries) -> Iterator[tuple[slice, Neighbours, Floats]]:
+        for run, found in k_nearest(self._index, queries, self.n_neighbors_):
+            if self._store.counts_uses:
+                self._count_uses(found)
+            yield run, found, self._weigh(self._index, found, self.n_neighbors_)
+
     def _learn(self, points: Points, summary: Summary, room: int) -> Index:
-        index = Index(points, self._make_metric(summary), self.metric, room=room)
-        self.n_neighbors_: Any = 1 if self.n_neighbors == "auto" else self.n_neighbors
-        self.loo_errors_: dict[float, float] = {}
-        if self.n_neighbors == "auto" and len(points.masses) > 1:
-            trials = pick_trials(points, index, self.schema_)
-
-            def score(run: slice, found: Found, size: float) -> Floats:
-                weighed = neighbour_weights(found, size, self.weights)
-                return self._losses(trials, run, found, *weighed)
-
-            def errors_of(sizes: list[float]) -> list[float]:
-                return [float(trials.weights @ e) for e in try_sizes(trials, sizes, score)]
-
-            sizes = candidate_sizes(points.masses, 1, MOST_NEIGHBOURS, 2**0.5)
-            errors = grow_while_better(sizes, errors_of, 8, 2)
-            self.n_neighbors_ = best_of(errors)
-            unit = trials.unit if self._target == "numbers" else 1.0
-            self.loo_errors_ = {size: float(unit * error**0.5) for size, error in errors.items()}
+        index = super()._learn(points, summary, room)
+        self.n_neighbors_ = 1 if self.n_neighbors == "auto" else self.n_neighbors
+        self.loo_errors_: dict[int, float] = {}
+        if self.n_neighbors == "auto" and len(points.counts) > 1:
+            classes = getattr(self, "classes_", None)
+            rows = pick_trials(self.schema_, points, summary, self.metric, classes)
+            sizes = candidate_sizes(points.counts, 1, MOST_NEIGHBOURS, 2**0.5)
+            self._choose(Trials(self.schema_, points, index, rows), sizes)
         return index
 
-    def _losses(
-        self, trials: Trials, run: slice, found: Found, weights: Floats, leverages: Floats
-    ) -> Floats:
+    def _choose(self, trials: Trials, sizes: list[int]) -> None:
         raise NotImplementedError
 
 
-class NeighborsRegressor(RegressorMixin, _Neighbors):
+class NeighborsRegressor(_Neighbors, MeanRegressor):
     """The mean target of the k nearest examples (13.35); with k = 1, the rule (13.34).
 
     Examples that tie for the last place share its weight, so the order of the rows never matters.
+    The equations are ``k_nearest`` and ``weighted_mean`` in ``approx_lib.memory.neighbors``.
 
     Parameters
     ----------
@@ -106,167 +151,185 @@ class NeighborsRegressor(RegressorMixin, _Neighbors):
     array([ 0.,  5., 10.])
     """
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The predictions and, if asked, the standard deviation of each one's neighbours."""
-        schema, values = self._read_queries(X)
-        means, spreads = np.empty((2, len(values)))
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        *,
+        weights: str = "uniform",
+        scale: Any = "standard",
+        metric: Any = None,
+        capacity: int | None = None,
+        eviction: str = "oldest",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors, self.weights = n_neighbors, weights
+        self.scale, self.metric = scale, metric
+        self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
+        self.n_jobs, self.verbose = n_jobs, verbose
 
-        def work(rows: Ints, queries: Queries) -> None:
-            for run, found, weights in self._neighbours(queries, self.n_neighbors_, self.weights):
-                means[rows[run]] = local = _means(self._index, found, weights)
-                if return_std:
-                    spreads[rows[run]] = self._spreads(found, weights, local[entry_owners(found)])
-
-        self._for_queries(work, schema, values)
-        return (means, spreads) if return_std else means
-
-    def _losses(
-        self, trials: Trials, run: slice, found: Found, weights: Floats, leverages: Floats
-    ) -> Floats:
-        return trials.squared_errors(run, _means(trials.memory, found, weights), leverages)
+    def _choose(self, trials: Trials, sizes: list[int]) -> None:
+        errors = np.zeros(len(sizes))
+        for i, run, found in trials.nearest(sizes):
+            errors[i] += mean_error(trials, run, found, self._weigh(trials.index, found, sizes[i]))
+        self.n_neighbors_ = sizes[first_least(errors)[0]]
+        self.loo_errors_ = dict(zip(sizes, (trials.unit * np.sqrt(errors)).tolist()))
 
 
-def _means(index: Index, found: Found, weights: Floats) -> Floats:
-    means = np.empty(len(found.edges))
-    weighted_means(found.starts, found.positions, weights, index.targets, means)
-    return means
+class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
+    """The vote of the k nearest examples, as an estimate of each class's probability.
 
-
-class NeighborsClassifier(ClassifierMixin, _Neighbors):
-    """The vote of the k nearest examples.
-
-    A tied vote goes to the class whose voters are nearer, and then to the commoner class.
+    A few votes cannot show that a class is impossible, so some more are cast in the proportions of
+    all the examples. A vote that is still tied goes to the class whose voters are nearer.
 
     Parameters
     ----------
     n_neighbors : int or "auto", default="auto"
-        k. ``"auto"`` takes the one with the least leave-one-out Brier score.
+        k. ``"auto"`` takes the one with the least leave-one-out log loss.
     weights : {"uniform", "distance", "tricube"}, default="uniform"
         Equal votes, 1/δ, or (1 - (δ/r)³)³ where r is the distance of the k-th neighbour.
+    smoothing : float or "auto", default="auto"
+        How many votes are added; 0 gives the plain shares. ``"auto"`` is chosen together with k,
+        and is 1 if k is given.
     scale : "standard", None, sequence or mapping, default="standard"
         The weights α of (13.33): one over each column's standard deviation, ones, or your own.
     {shared}
     classes_ : ndarray
         The classes seen so far, sorted.
-    n_neighbors_ : int
-        The k in use.
+    n_neighbors_, smoothing_ : int, float
+        The k and the smoothing in use.
     loo_errors_ : dict
-        The root of the leave-one-out Brier score of each k that was tried.
+        The leave-one-out log loss of each k that was tried.
 
     Examples
     --------
     >>> model = NeighborsClassifier(3).fit([[0], [1], [2], [9]], ["low", "low", "high", "high"])
-    >>> model.predict([[0.5], [8]]).tolist()
-    ['low', 'high']
+    >>> model.predict([[0.5], [8]]).tolist(), model.predict_proba([[8]])
+    (['low', 'high'], array([[0.625, 0.375]]))
     """
 
     _target = "labels"
 
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        *,
+        weights: str = "uniform",
+        smoothing: float | str = "auto",
+        scale: Any = "standard",
+        metric: Any = None,
+        capacity: int | None = None,
+        eviction: str = "oldest",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors, self.weights, self.smoothing = n_neighbors, weights, smoothing
+        self.scale, self.metric = scale, metric
+        self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
+        self.n_jobs, self.verbose = n_jobs, verbose
+
     @atomic
     def partial_fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, classes: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None, *, classes: Any = None
     ) -> Self:
         """Remember more examples. New classes may come at any time, or be named in ``classes``."""
-        super().partial_fit(X, y, sample_weight)
-        if classes is not None:
-            self._add_classes(np.asarray(classes))
-        return self
+        self._declared = [] if classes is None else [*map(tidy, np.asarray(classes).tolist())]
+        return super().partial_fit(X, y, sample_weight, counts)
 
     def predict(self, X: Any) -> Any:
-        """The class with the most votes."""
-        schema, values = self._read_queries(X)
-        winners = np.empty(len(values), dtype=np.int64)
-        self._vote(schema, values, np.empty((0, 0)), winners)
+        """The most probable class."""
+        winners = self._vote(X, winners_only=True)
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's share of the votes. Whoever wins a tied vote leads by 1e-12."""
-        schema, values = self._read_queries(X)
-        check_memory(8 * len(values) * len(self.classes_), "The answer", "Predict in chunks.")
-        shares = np.zeros((len(values), len(self.classes_)))
-        self._vote(schema, values, shares, np.empty(len(values), dtype=np.int64))
-        return shares
+        """Each class's smoothed share of the votes."""
+        return self._vote(X, winners_only=False)
 
-    def _vote(self, schema: Schema, values: Floats, shares: Floats, winners: Ints) -> None:
+    def _vote(self, X: Any, winners_only: bool) -> Any:
+        self._check_fitted()
+        schema, values = self._index.metric.read(self.schema_, X, type(self).__name__)
+        n_classes, priors = len(self.classes_), self._priors()[np.argsort(self._columns)]
+        shape = (len(values),) if winners_only else (len(values), n_classes)
+        check_memory(8 * math.prod(shape), "The answer", "Predict in chunks.")
+        answers = np.empty(shape, dtype=np.int64 if winners_only else np.float64)
+
         def work(rows: Ints, queries: Queries) -> None:
-            for run, found, weights in self._neighbours(queries, self.n_neighbors_, self.weights):
-                _count_votes(
-                    found, weights, self._index.targets, self._columns, self._priors, rows[run],
-                    shares, winners, np.empty((len(found.edges), 2)), np.zeros(len(found.edges)),
-                )  # fmt: skip
+            for part in blocks(len(rows), 2**22 // n_classes):
+                for run, found, weights in self._weighted(queries.part(part)):
+                    shares, votes = _shares_of_votes(found, weights)
+                    voted = self._columns[self._index.data["targets"][found.positions].astype(int)]
+                    cells = found.repeated(n_classes * np.arange(len(votes))) + voted
+                    table = np.bincount(cells, shares, len(votes) * n_classes).reshape(
+                        -1, n_classes
+                    )
+                    table = smoothed_share(table, votes[:, None], priors, self.smoothing_)
+                    answers[rows[part][run]] = table.argmax(axis=1) if winners_only else table
 
-        self._for_queries(work, schema, values)
+        self._index.for_blocks(work, schema, values, self.n_jobs, self.verbose)
+        return answers
 
-    def _losses(
-        self, trials: Trials, run: slice, found: Found, weights: Floats, leverages: Floats
-    ) -> Floats:
-        count = len(found.edges)
-        parts = np.empty((count, 2))
-        _count_votes(
-            found, weights, trials.memory.targets, self._columns, self._priors, np.arange(count),
-            np.empty((0, 0)), np.empty(count, dtype=np.int64), parts, trials.targets[run],
-        )  # fmt: skip
-        return np.maximum(1 - 2 * parts[:, 0] + parts[:, 1], 0.0)
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_number("smoothing", self.smoothing, 0, also=["auto"])
+
+    def _learn(self, points: Points, summary: Summary, room: int) -> Index:
+        self.smoothing_ = 1.0 if self.smoothing == "auto" else float(self.smoothing)
+        return super()._learn(points, summary, room)
+
+    def _choose(self, trials: Trials, sizes: list[int]) -> None:
+        smoothings = SMOOTHINGS if self.smoothing == "auto" else np.array([self.smoothing_])
+        losses, classes = np.zeros((len(sizes), len(smoothings))), trials.index.data["targets"]
+        for i, run, found in trials.nearest(sizes):
+            shares, votes = _shares_of_votes(found, self._weigh(trials.index, found, sizes[i]))
+            truth = trials.points.targets[run]
+            right = found.sums(shares * (classes[found.positions] == found.repeated(truth)))
+            p = smoothed_share(right, votes, self._priors()[truth.astype(int)], smoothings[:, None])
+            losses[i] -= np.log(p.clip(1e-15, 1)) @ trials.shares[run]
+        i, j = first_least(losses)
+        # The best of many settings always gains a little. Such a gain does not oust the base rate.
+        if (losses[i, -1] - losses[i, j]) * trials.points.counts.sum() < CHANCE_GAIN:
+            j = -1
+        self.n_neighbors_, self.smoothing_ = sizes[i], float(smoothings[j])
+        self.loo_errors_ = dict(zip(sizes, losses.min(axis=1).tolist()))
+
+    def _priors(self) -> Floats:
+        """Each class's share of the weight so far, as if every class had one more example."""
+        shares = self._totals / self._totals.sum()
+        return smoothed_share(shares, self._n_examples, 1 / len(shares), len(shares))
 
     def _targets(self, examples: Examples, reset: bool) -> Floats:
         """Number the classes in order of arrival, so that a new one renumbers nothing."""
+        labels = examples.classes.tolist()
         if reset:
-            self.classes_, self._columns = examples.classes, np.arange(len(examples.classes))
-            self._priors = np.zeros(len(self.classes_))
-            self._numbers = {label: n for n, label in enumerate(self.classes_.tolist())}
-        self._add_classes(examples.classes)
-        numbers = np.array([self._numbers[c] for c in examples.classes.tolist()])[examples.targets]
-        self._priors = self._priors + np.bincount(numbers, examples.weights, len(self._priors))
+            self._numbers = {label: n for n, label in enumerate(labels)}
+            self.classes_, self._columns = examples.classes, np.arange(len(labels))
+            self._totals, self._n_examples = np.zeros(len(labels)), 0.0
+        if new := [
+            c for c in labels + self.__dict__.pop("_declared", []) if c not in self._numbers
+        ]:
+            self._add_classes(new)
+        numbers = np.array([self._numbers[label] for label in labels])[examples.targets]
+        self._totals = self._totals + np.bincount(numbers, examples.weights, len(self._totals))
+        self._n_examples += examples.counts.sum()
         return numbers.astype(np.float64)
 
-    def _add_classes(self, classes: Any) -> None:
-        if new := [label for label in classes.tolist() if label not in self._numbers]:
-            labels = list(dict.fromkeys([*self._numbers, *new]))
-            if len({isinstance(label, str) for label in labels}) > 1:
-                raise ValueError(
-                    f"The class {new[0]!r} is not of the type of the earlier ones, such as "
-                    f"{labels[0]!r}. Convert the target to one type."
-                )
-            self._numbers = {label: n for n, label in enumerate(labels)}
-            self.classes_, self._columns = np.unique(pd.Series(labels), return_inverse=True)
-            self._priors = np.pad(self._priors, (0, len(labels) - len(self._priors)))
+    def _add_classes(self, new: list[Any]) -> None:
+        labels = list(dict.fromkeys([*self._numbers, *new]))
+        if len({(isinstance(label, str), isinstance(label, bytes)) for label in labels}) > 1:
+            raise ValueError(
+                f"The class {new[0]!r} is not of the type of the earlier ones, such as "
+                f"{labels[0]!r}. Convert the target to one type."
+            )
+        self._numbers = {label: n for n, label in enumerate(labels)}
+        self.classes_, self._columns = np.unique(pd.Series(labels), return_inverse=True)
+        self._totals = np.pad(self._totals, (0, len(labels) - len(self._totals)))
 
 
-@kernel
-def _count_votes(
-    found: Found,
-    weights: Floats,
-    classes: Floats,
-    columns: Ints,
-    priors: Floats,
-    rows: Ints,
-    shares: Floats,
-    winners: Ints,
-    parts: Floats,
-    truths: Floats,
-) -> None:
-    """Find each winner, the ``shares`` if there is room for them, and two parts of a Brier score:
-    the true class's share and the sum of the squared shares."""
-    starts, edges, squares, _, positions = found
-    votes, nearness = np.zeros(len(priors)), np.zeros(len(priors))
-    for q in range(len(edges)):
-        for i in range(starts[q], starts[q + 1]):
-            d = int(classes[positions[i]])
-            votes[d] += weights[i]
-            nearness[d] -= weights[i] * squares[i] / edges[q] if edges[q] > 0 else 0.0
-        best, square_sum = int(classes[positions[starts[q]]]), 0.0
-        for i in range(starts[q], starts[q + 1]):
-            d = int(classes[positions[i]])
-            square_sum += weights[i] * votes[d]
-            lead = votes[d] - votes[best]
-            lead = lead if abs(lead) > 1e-12 else nearness[d] - nearness[best]
-            lead = lead if abs(lead) > 1e-12 else priors[d] / priors[best] - 1
-            best = d if (lead if abs(lead) > 1e-12 else columns[best] - columns[d]) > 0 else best
-        winners[rows[q]] = columns[best]
-        parts[q, 0], parts[q, 1], most = votes[int(truths[q])], square_sum, votes[best]
-        for i in range(starts[q], starts[q + 1]):
-            d = int(classes[positions[i]])
-            if len(shares) and votes[d] > 0:
-                tied = d != best and votes[d] > most - 1e-12
-                shares[rows[q], columns[d]] = most - 1e-12 if tied else votes[d]
-            votes[d] = nearness[d] = 0.0
+def _shares_of_votes(found: Neighbours, weights: Floats) -> tuple[Floats, Floats]:
+    """Each entry's share of its query's weight, and how many equal votes would be as reliable."""
+    # Nearer voters count a trace more, which decides nothing but a tie.
+    weights = weights * (1 - TIE * found.squares / found.repeated(found.edges + 1e-300))
+    shares = weights / found.repeated(found.sums(weights))
+    return shares, 1 / found.sums(shares**2 / found.counts)

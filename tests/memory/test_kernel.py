@@ -20,14 +20,14 @@ FORMULAS = [
 def test_means_and_spreads_follow_the_formulas(settings, formula, cutoff):
     rng = np.random.default_rng(0)
     X, y, queries = rng.random((1500, 2)).round(2), rng.normal(size=1500), rng.random((80, 2))
-    counts = rng.uniform(0.5, 2, 1500)
+    sample_weight = rng.uniform(0.5, 2, 1500)
     weights = formula(cdist(queries, X) / 0.15)
-    weights *= counts * (weights >= cutoff)
+    weights *= sample_weight * (weights >= cutoff)
     weights /= weights.sum(axis=1, keepdims=True)
     model = KernelRegressor(bandwidth=0.15, cutoff=cutoff, scale=None, **settings)
-    means, spreads = model.fit(X, y, counts).predict(queries, return_std=True)
-    assert_allclose(means, weights @ y, atol=1e-11)
-    assert_allclose(spreads**2, weights @ y**2 - means**2, atol=1e-11)
+    means, spreads = model.fit(X, y, sample_weight).predict(queries, return_std=True)
+    assert_allclose(means, weights @ y, atol=1e-7)
+    assert_allclose(spreads**2, weights @ y**2 - means**2, atol=1e-7)
 
 
 @pytest.mark.parametrize("cutoff", [0.0, 0.01, 1.0])

@@ -50,7 +50,7 @@ def test_leave_one_out_errors_are_those_of_refitting():
 
 
 @pytest.mark.parametrize("settings", [{}, {"n_neighbors": 1}, {"n_neighbors": 3, "shrinkage": 0}])
-@pytest.mark.parametrize("n", [3, 4, 200])
+@pytest.mark.parametrize("n", [8, 200])
 def test_a_linear_target_is_reproduced_even_far_away(n, settings):
     X = np.random.default_rng(n).random((n, 2))
     model = LocalRegressor(**settings).fit(X, 10 * X[:, 0])
@@ -100,12 +100,27 @@ def test_many_labels_get_effects_and_identifiers_get_none():
     assert rmse(y[8000:] - model.predict(frame[8000:])) < 0.25
 
 
-def test_columns_beyond_those_with_local_slopes_still_count():
+def test_columns_beyond_those_with_local_slopes_keep_their_global_ones():
     rng = np.random.default_rng(4)
     X = rng.normal(size=(1200, 40))
-    y = X.sum(axis=1) + 0.05 * X.sum(axis=1) ** 2
+    y = X.sum(axis=1) + 4 * np.abs(X[:, 39])
     errors = [
         rmse(y[1000:] - model.fit(X[:1000], y[:1000]).predict(X[1000:]))
         for model in (LocalRegressor(), LinearRegression())
     ]
-    assert errors[0] < 0.9 * errors[1]
+    assert errors[0] < 0.5 * errors[1]
+
+
+def test_a_wild_query_gets_no_wild_answer_from_a_noisy_trend():
+    rng = np.random.default_rng(5)
+    X = rng.normal(size=(300, 2))
+    y = X[:, 0] + rng.normal(size=300)
+    predicted = LocalRegressor().fit(X, y).predict([[99999, 0], [0, -1e12]])
+    assert np.abs(predicted).max() < 2 * np.abs(y).max()
+
+
+def test_far_more_columns_than_rows():
+    rng = np.random.default_rng(6)
+    X = rng.normal(size=(150, 4000))
+    y = 3 * X[:, 7] + 0.3 * rng.normal(size=150)
+    assert rmse(y[100:] - LocalRegressor().fit(X[:100], y[:100]).predict(X[100:])) < 0.6

@@ -3,10 +3,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from sklearn.metrics import log_loss
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from approx_lib import KernelRegressor, LocalRegressor, NeighborsClassifier, NeighborsRegressor
 from approx_lib.book.data import load
+
+REGRESSORS = [NeighborsRegressor, KernelRegressor, LocalRegressor]
 
 
 def shared_weights(distances, k):
@@ -23,11 +26,12 @@ def test_means_and_votes_are_scikit_learns(k, weights):
     rng = np.random.default_rng(k)
     X, y, queries = rng.random((2000, 3)), rng.integers(4, size=2000), rng.random((700, 3))
     for ours, theirs, method in [
-        (NeighborsRegressor, KNeighborsRegressor, "predict"),
-        (NeighborsClassifier, KNeighborsClassifier, "predict_proba"),
+        (NeighborsRegressor(), KNeighborsRegressor, "predict"),
+        (NeighborsClassifier(smoothing=0), KNeighborsClassifier, "predict_proba"),
     ]:
-        found = getattr(ours(k, weights=weights, scale=None).fit(X, y), method)(queries)
-        assert_allclose(found, getattr(theirs(k, weights=weights).fit(X, y), method)(queries))
+        ours.set_params(n_neighbors=k, weights=weights, scale=None).fit(X, y)
+        expected = getattr(theirs(k, weights=weights).fit(X, y), method)(queries)
+        assert_allclose(getattr(ours, method)(queries), expected)
 
 
 @pytest.mark.parametrize("capacity", [None, 5000])
@@ -82,22 +86,79 @@ def test_leave_one_out_errors_are_those_of_leaving_each_row_out(levels):
     assert model.n_neighbors_ == min(model.loo_errors_, key=model.loo_errors_.get) > 3
 
 
-def test_the_classifier_minimises_the_brier_score():
+def test_the_classifier_minimises_the_log_loss_of_smoothed_shares():
     rng = np.random.default_rng(2)
     X = rng.random((300, 2))
     y = (3 * X[:, 0] + rng.normal(size=300)).clip(0, 2).astype(int)
-    truth, distances = np.eye(3)[y], cdist(X, X) + 9 * np.eye(300)
-    for k, error in NeighborsClassifier(scale=None).fit(X, y).loo_errors_.items():
-        misses = truth - shared_weights(distances, k) @ truth
-        assert error**2 == pytest.approx(np.mean((misses**2).sum(axis=1)))
+    distances, priors = cdist(X, X) + 9 * np.eye(300), (np.bincount(y)[y] + 1) / 303
+    model = NeighborsClassifier(smoothing=2, scale=None).fit(X, y)
+    for k, loss in model.loo_errors_.items():
+        right = k * (shared_weights(distances, k) * (y == y[:, None])).sum(axis=1)
+        assert loss == pytest.approx(-np.log((right + 2 * priors) / (k + 2)).mean())
+    assert model.n_neighbors_ == min(model.loo_errors_, key=model.loo_errors_.get)
 
 
-@pytest.mark.parametrize("make", [NeighborsRegressor, KernelRegressor, LocalRegressor])
+@pytest.mark.parametrize("k", ["auto", 1, 5])
+def test_no_class_is_ruled_out_by_a_few_rows(k):
+    X, y = np.arange(60.0)[:, None], np.repeat(["a", "b", "c"], [40, 17, 3])
+    shares = NeighborsClassifier(k).fit(X, y).predict_proba(X)
+    assert shares.min() > 1e-4
+    assert_allclose(shares.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.5])
+@pytest.mark.parametrize("seed", range(3))
+def test_useless_columns_give_about_the_base_rate(seed, rate):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(6000, 4)), rng.random(6000) < rate
+    shares = NeighborsClassifier().fit(X[:2000], y[:2000]).predict_proba(X[2000:])
+    assert log_loss(y[2000:], shares) < 1.02 * log_loss(y[2000:], np.full(4000, y[:2000].mean()))
+
+
+@pytest.mark.parametrize("make", REGRESSORS)
 def test_copies_of_the_table_do_not_fool_leave_one_out(make):
     rng = np.random.default_rng(3)
     X, y = rng.random((200, 2)), rng.normal(size=200)
-    twice = make().fit(np.vstack([X, X]), np.tile(y, 2))
-    assert_allclose(twice.predict(X), make().fit(X, y).predict(X), atol=1e-9)
+    assert make().fit(np.vstack([X, X, X]), np.tile(y, 3)).predict(X).std() < 0.3
+
+
+@pytest.mark.parametrize("make", [*REGRESSORS, NeighborsClassifier])
+def test_a_lookup_table_that_is_often_repeated_is_trusted(make):
+    bits = np.arange(32)[:, None] >> np.arange(5) & 1
+    parity = bits.sum(axis=1) % 2
+    model = make().fit(bits, parity, counts=np.full(32, 40))
+    assert_allclose(model.predict(bits), parity, atol=1e-3)
+
+
+@pytest.mark.parametrize("factor", [1e-6, 1.0, 500.0])
+def test_k_counts_rows_and_the_weights_only_enter_the_mean(factor):
+    X, y, weights = [[0], [1], [2], [3]], [1.0, 2, 4, 8], factor * np.array([1, 3, 50, 50])
+    assert NeighborsRegressor(2).fit(X, y, weights).predict([[0]]) == pytest.approx(7 / 4)
+    twice = NeighborsRegressor(3).fit(X, y, weights, counts=[2, 1, 1, 1])
+    assert twice.predict([[0]]) == pytest.approx(8 / 5)
+
+
+@pytest.mark.parametrize("make", REGRESSORS)
+@pytest.mark.parametrize("wild", [[99999], [-9999, 1e9, 1e9, 500]])
+def test_wild_cells_barely_move_the_other_predictions(make, wild):
+    rng = np.random.default_rng(5)
+    X, queries = rng.normal(size=(2, 400, 2))
+    y, truth = (np.sin(2 * A[:, 0]) + A[:, 0] + A[:, 1] for A in (X, queries))
+    clean = np.std(make().fit(X, y).predict(queries) - truth)
+    X[: len(wild), 0] = wild
+    assert np.std(make().fit(X, y).predict(queries) - truth) < 1.15 * clean
+
+
+@pytest.mark.parametrize("make", REGRESSORS)
+@pytest.mark.parametrize("cuts", [[], [1, 150]])
+def test_a_column_that_varies_only_by_rounding_is_ignored(make, cuts):
+    rng = np.random.default_rng(6)
+    net, model = rng.uniform(10, 500, 300), make()
+    X = np.column_stack([net, (net * 1.23 - net) / net])
+    for rows in np.split(np.arange(300), cuts):
+        model.partial_fit(X[rows], net[rows] / 100 + 0.3 * rng.normal(size=len(rows)))
+    assert model.alpha_[1] == 0
+    assert_allclose(model.predict(X * [1, 0] + [0, 0.22]), model.predict(X))
 
 
 @pytest.mark.parametrize("names", [["a", "b"], ["b", "a"]])
@@ -111,7 +172,9 @@ def test_classes_may_arrive_late():
     model = NeighborsClassifier(1).partial_fit(np.arange(50)[:, None], ["m"] * 50)
     model.partial_fit([[90]], ["z"]).partial_fit([[-90]], ["a"], classes=["a", "b", "m", "z"])
     assert model.predict([[-80], [9], [80]]).tolist() == ["a", "m", "z"]
-    assert model.predict_proba([[80]]).tolist() == [[0, 0, 0, 1]]
+    assert_allclose(
+        model.predict_proba([[80]]), [(np.array([2, 1, 51, 2]) / 56 + [0, 0, 0, 1]) / 2]
+    )
     with pytest.raises(ValueError, match="one type"):
         model.partial_fit([[3]], [7])
 
@@ -140,3 +203,9 @@ def test_a_users_metric_sees_the_users_labels_and_must_be_a_distance():
     ]
     with pytest.raises(ValueError, match="at least 0; it returned -1"):
         NeighborsRegressor(metric=lambda a, b: -1).fit(words, [2, 5, 8])
+
+
+def test_classes_as_bytes_in_a_stream():
+    X, y = np.arange(30.0)[:, None], np.repeat([b"low", b"mid", b"top"], 10)
+    model = NeighborsClassifier(1).fit(X[:20], y[:20]).partial_fit(X[20:], y[20:])
+    assert model.score(X, y) == 1

@@ -1,6 +1,7 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.exceptions import NotFittedError
 
 from approx_lib import KernelRegressor, LocalRegressor, NeighborsRegressor
-from approx_lib.memory import base
+from approx_lib.memory import store
 
 MAKERS = [
     lambda **more: NeighborsRegressor(4, scale=None, **more),
@@ -81,12 +82,14 @@ def test_uses_are_counted_from_several_threads():
     model = MAKERS[0](capacity=300, eviction="least_used").fit(X, y)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(model.predict, [X] * 40))
-    assert (model._store.n_queries, model._store.uses.sum()) == (12_000, 48_000)
+    assert (model._store.n_queries, model._store.slots["uses"].sum()) == (12_000, 48_000)
 
 
 def test_the_points_rebuilt_per_insertion_grow_more_slowly_than_the_memory(monkeypatch):
-    built, rebuild = [], base.MemoryEstimator._rebuild
-    monkeypatch.setattr(base.MemoryEstimator, "_rebuild", lambda *a: built.append(1) or rebuild(*a))
+    built, rebuild = [], store.MemoryEstimator._rebuild
+    monkeypatch.setattr(
+        store.MemoryEstimator, "_rebuild", lambda *a, **k: built.append(1) or rebuild(*a, **k)
+    )
     work = []
     for capacity in (1000, 100_000):
         X, y = stream(capacity + 30_000)
@@ -123,3 +126,47 @@ def test_the_capacity_cannot_change_in_mid_stream():
     model = NeighborsRegressor(capacity=5).fit(*stream(9))
     with pytest.raises(ValueError, match="Call fit"):
         model.set_params(capacity=3).partial_fit(*stream(1))
+
+
+@pytest.mark.parametrize("make", MAKERS)
+@pytest.mark.parametrize("settings", [{}, {"capacity": 300, "eviction": "least_used"}])
+def test_a_model_mapped_from_a_file_goes_on_learning(make, settings, tmp_path):
+    X, y = stream(320)
+    model = make(**settings).fit(X[:300], y[:300]).partial_fit(X[300:305], y[300:305])
+    joblib.dump(model, tmp_path / "model")
+    mapped = joblib.load(tmp_path / "model", mmap_mode="r")
+    for i in range(305, 320):
+        assert_allclose(mapped.predict(X[:9]), model.predict(X[:9]))
+        for learner in (model, mapped):
+            learner.partial_fit(X[[i]], y[[i]])
+
+
+@pytest.mark.parametrize("make", [NeighborsRegressor, KernelRegressor, LocalRegressor])
+@pytest.mark.parametrize("cuts", [[10], [1, 2, 700, 701], list(range(100, 1200, 100))])
+def test_a_sorted_stream_is_learnt_however_it_is_cut(make, cuts):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(1200.0), rng.normal(size=1200)])
+    truth, model = 0.005 * X[:, 0] + 3 * X[:, 1], make()
+    for rows, targets in zip(np.split(X, cuts), np.split(truth + rng.normal(size=1200), cuts)):
+        model.partial_fit(rows, targets)
+    assert np.std(model.predict(X) - truth) < 0.5
+
+
+@pytest.mark.parametrize("make", [NeighborsRegressor, KernelRegressor, LocalRegressor])
+def test_a_column_that_starts_to_vary_late_counts_at_once(make):
+    X, _ = stream(1060)
+    X[:1000, 1], X[1000:, 1] = 0.0, 500.0
+    y = X[:, 0] + X[:, 1] / 50
+    model = make().fit(X[:1000], y[:1000]).partial_fit(X[1000:], y[1000:])
+    assert_allclose(model.predict([[0.5, 0], [0.5, 500]]), [0.5, 10.5], atol=0.05)
+
+
+@pytest.mark.parametrize("make", [NeighborsRegressor, KernelRegressor, LocalRegressor])
+def test_an_ordered_category_may_gain_levels(make):
+    def chunk(levels, cells):
+        return pd.DataFrame({"size": pd.Categorical(cells, levels, ordered=True)})
+
+    model = make().fit(chunk(["S", "L"], ["S", "L"] * 200), [1, 3] * 200)
+    levels = ["XS", "S", "M", "L", "XL"]
+    model.partial_fit(chunk(levels, ["XS", "M", "XL"] * 30), [7, 8, 9] * 30)
+    assert_allclose(model.predict(chunk(levels, levels)), [7, 1, 8, 3, 9], atol=0.1)

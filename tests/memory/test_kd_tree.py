@@ -8,10 +8,9 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from approx_lib import KDTree
-from approx_lib.memory import finder
-from approx_lib.memory.found import Found
-from approx_lib.memory.search import search
-from approx_lib.memory.tree import WIDTH, build
+from approx_lib.core import version
+from approx_lib.memory import kd_tree
+from approx_lib.memory.distance import Neighbours
 
 
 def layouts(rng, n, d):
@@ -91,11 +90,11 @@ def test_a_missing_value_is_as_far_as_a_random_one():
     assert_allclose(distances[1:] ** 2, expected)
 
 
-def test_screening_is_used_on_wide_data_and_is_exact_where_single_precision_is_not(monkeypatch):
-    calls, screened = [], finder.screened
-    monkeypatch.setattr(finder, "screened", lambda *a: calls.append(1) or screened(*a))
-    points = np.random.default_rng(3).random((12_200, 30))
-    points[::2] += 1e6
+@pytest.mark.parametrize("offset", [0.0, 1e7])
+def test_wide_data_is_searched_by_products_and_their_rounding_hides_nothing(offset, monkeypatch):
+    calls, bounds = [], kd_tree.product_bounds
+    monkeypatch.setattr(kd_tree, "product_bounds", lambda *a: calls.append(1) or bounds(*a))
+    points = offset + np.random.default_rng(3).random((12_200, 30))
     assert_nearest(cdist(points[:200], points[200:]), *KDTree(points[200:]).query(points[:200], 3))
     assert calls
 
@@ -104,12 +103,31 @@ def test_screening_is_used_on_wide_data_and_is_exact_where_single_precision_is_n
 def test_a_search_measures_few_leaves(layout):
     rng = np.random.default_rng(4)
     points = rng.random((50_000, 2))
-    tree, *_ = build(points.round() if layout == "copies" else points, np.full(2, np.inf))
-    lists = np.empty(9999), np.empty(9999), np.empty(9999, dtype=np.int64)
-    found = Found(np.zeros(101, dtype=np.int64), np.empty(100), *lists)
-    queries = finder.as_queries(rng.random((100, 2)))
-    answered, measured = search(tree, queries, 0, 5.0, -1.0, False, found)
-    assert answered == 100 and measured / 100 < 0.01 * len(points) / WIDTH
+    tree, _ = kd_tree.build(points.round() if layout == "copies" else points, np.zeros(2))
+    tree.counts[:] = 1
+    lists = np.empty(99_999), np.empty(99_999), np.empty(99_999, dtype=np.int64)
+    found = Neighbours(np.zeros(101, dtype=np.int64), np.empty(100), *lists)
+    queries = kd_tree.Queries(rng.random((100, 2)))
+    answered, measured = kd_tree.search(tree, queries, 5.0, False, found)
+    assert answered == 100 and measured / 100 < 0.01 * len(tree.cells)
+
+
+@pytest.mark.parametrize("scale", [None, "standard", [0.3, 7.0, 1e-3]])
+def test_a_ball_through_the_fifth_neighbour_holds_five_points_and_a_smaller_one_four(scale):
+    rng = np.random.default_rng(5)
+    tree, queries = KDTree(rng.normal(size=(800, 3)), scale), rng.normal(size=(400, 3))
+    distances, numbers = tree.query(queries, 5)
+    fifth = distances[:, -1]
+    assert tree.query_ball_point(queries, fifth).tolist() == np.sort(numbers).tolist()
+    assert tree.query_ball_point(queries[0], fifth[0]) == sorted(numbers[0])
+    assert (tree.query_ball_point(queries, np.nextafter(fifth, 0), return_length=True) == 4).all()
+
+
+def test_a_pickle_from_another_version_is_refused(monkeypatch):
+    pickled = pickle.dumps(KDTree([[0.0], [1.0]]))
+    monkeypatch.setattr(version, "SOURCE_DIGEST", "another")
+    with pytest.raises(ValueError, match="another version"):
+        pickle.loads(pickled)
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
