@@ -1,34 +1,33 @@
-"""What the model tree and the classification tree share: fitting, pruning, explaining."""
+"""What the model tree and the classification tree share: fitting, pruning, routing."""
 
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
-from approx_lib.core.compile import Floats, Ints, frozen
+from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.encoding import summarise
 from approx_lib.core.estimator import atomic, check_choice, check_number, draw_seed
 from approx_lib.core.examples import Examples, read_examples
+from approx_lib.core.folds import assign_folds
 from approx_lib.trees.nodes import Tree
 from approx_lib.trees.prune import prune
 from approx_lib.trees.reading import ReadableTree
-from approx_lib.trees.workspace import deal
 
 UNLIMITED = 2**30
 
 
-def as_counts(examples: Examples) -> Examples:
-    """Whole weights count copies of a row. Others are relative, and get a mean of 1."""
-    weights = examples.weights
-    if (weights == weights.round()).all():
-        return examples
-    relative = weights / weights.max()
-    return examples._replace(weights=frozen(relative / relative.mean()))
-
-
 def subset(examples: Examples, rows: np.ndarray) -> Examples:
     """Some of the examples."""
-    values, targets, weights = (part[rows] for part in examples[1:4])
-    return examples._replace(values=values, targets=targets, weights=weights)
+    parts = {name: getattr(examples, name) for name in ("values", "targets", "weights", "counts")}
+    return examples._replace(**{name: p[rows] for name, p in parts.items() if p is not None})
+
+
+def standardise(examples: Examples) -> tuple[Examples, float, float]:
+    """The examples with a target of mean 0 and deviation 1, and its former mean and deviation."""
+    summary = summarise(examples.targets[:, None], examples.weights)
+    centre, scale = float(summary.mean[0]), float(summary.deviation[0]) or 1.0
+    return examples._replace(targets=(examples.targets - centre) / scale), centre, scale
 
 
 def least_leaf(min_samples_leaf: float | str, examples: Examples, usual: int = 1) -> float:
@@ -56,14 +55,14 @@ class SingleTree(ReadableTree):
     _units = (0.0, 1.0)
 
     @atomic
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Grow and prune the tree."""
-        self.fit_examples(self._read_examples(X, y, sample_weight))
+        self._fit_examples(self._read_examples(X, y, sample_weight, counts))
         self.target_name_ = "y" if getattr(y, "name", None) is None else str(y.name)
         return self
 
     @atomic
-    def fit_examples(self, examples: Examples) -> Self:
+    def _fit_examples(self, examples: Examples) -> Self:
         """Fit to a table that ``approx_lib.core.examples.read_examples`` has already read."""
         check_choice("pruning", self.pruning, ("estimate", "holdout", None))
         check_number("max_depth", self.max_depth, 0, integer=True, also=[None])
@@ -71,9 +70,8 @@ class SingleTree(ReadableTree):
         self.schema_, self.target_name_ = examples.schema, "y"
         self.n_features_in_ = len(examples.schema.attributes)
         self._has_missing = np.isnan(examples.values).any(axis=0)
-        examples = as_counts(examples)
         if self.pruning == "holdout":
-            aside = deal(examples, 3, draw_seed(self.random_state, UNLIMITED)) == 0
+            aside = assign_folds(examples, 3, draw_seed(self.random_state, UNLIMITED)) == 0
             if 0 < aside.sum() < len(aside):
                 self._grow(subset(examples, ~aside))
                 self._prune_on(subset(examples, aside))
@@ -82,12 +80,12 @@ class SingleTree(ReadableTree):
         return self
 
     @atomic
-    def prune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def prune(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Prune on a separate set: a subtree stays only if it errs less there than its root."""
         self._check_fitted()
         owner = type(self).__name__
         given = read_examples(
-            X, y, sample_weight, target=self._target, schema=self.schema_, owner=owner
+            X, y, sample_weight, counts, target=self._target, schema=self.schema_, owner=owner
         )
         self._prune_on(given)
         return self

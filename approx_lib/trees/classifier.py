@@ -1,25 +1,23 @@
 """A decision tree for classes, from the same grower as the model tree."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv
 from sklearn.base import ClassifierMixin
 
-from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.estimator import check_choice, check_number
 from approx_lib.core.examples import Examples
 from approx_lib.trees.base import SingleTree, as_shares, least_leaf
-from approx_lib.trees.criteria import CRITERIA
-from approx_lib.trees.grow import Grower, place_thresholds
+from approx_lib.trees.grow import grow_for_classes
 from approx_lib.trees.printing import Names
-from approx_lib.trees.prune import estimated_mistakes, prune
+from approx_lib.trees.prune import prune
 from approx_lib.trees.reading import rule_frame
 from approx_lib.trees.rules import Description, Rule, spell, walk
-from approx_lib.trees.split import Settings
-from approx_lib.trees.workspace import TARGET, WEIGHT, Workspace, make_workspace, sign
+from approx_lib.trees.split import CRITERIA, Settings
 
 
 class TreeClassifier(ClassifierMixin, SingleTree):
@@ -86,14 +84,14 @@ class TreeClassifier(ClassifierMixin, SingleTree):
 
     def predict(self, X: Any) -> np.ndarray:
         """The commonest class in the leaf that each row reaches."""
-        positions = self.predict_values(self._read(X))
+        positions = self._predict_values(self._read(X))
         return self.classes_[positions]
 
     def predict_proba(self, X: Any) -> Floats:
         """The share of each of ``classes_`` in the leaf that each row reaches."""
         return self.proba_values(self._read(X))
 
-    def predict_values(self, values: Floats) -> Ints:
+    def _predict_values(self, values: Floats) -> Ints:
         """Positions in ``classes_``, for a matrix that the table reader has already read."""
         return self._winners[self._route(values)]
 
@@ -136,14 +134,10 @@ class TreeClassifier(ClassifierMixin, SingleTree):
             equality_only=self.nominal_tests == "equality",
             **self._limits(),
         )
-        work = make_workspace(examples)
-        places = _renumber_classes(work, examples)
-        grower = Grower(work, len(places), 1 + len(places), settings.max_bins)
-        tree = grower.grow(settings, partial(_count_classes, work.columns))
+        tree = grow_for_classes(examples, settings)
         if self.pruning == "estimate":
             tree = prune(tree, estimated_mistakes(tree.nodes, self.confidence))
-        place_thresholds(tree, examples.values)
-        self.tree_ = tree._replace(models=np.ascontiguousarray(tree.models[:, places]))
+        self.tree_ = tree
         self._winners = self.tree_.models.argmax(axis=1)
 
     def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
@@ -164,37 +158,7 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         return Description(target, attributes, rules, classes)
 
 
-def _renumber_classes(work: Workspace, examples: Examples) -> Ints:
-    """Number the classes by their weight, so that their spelling can break no tie."""
-    size, classes = len(examples.classes), examples.targets
-    weights = np.bincount(classes, examples.weights, size).round(6)
-    signatures: np.ndarray = np.zeros(size)
-    if len(set(weights.tolist())) < size:
-        work.columns[TARGET] = 0.0
-        signatures = np.bincount(classes, examples.weights * (sign(work) % 2**20), size)
-    places = np.lexsort((signatures, -weights)).argsort()
-    work.columns[TARGET] = places[classes]
-    if len(work.signatures):
-        sign(work)
-    return places
-
-
-@kernel
-def _count_classes(
-    columns: Floats, nodes: Any, counts: Floats, first: int, last: int, _partners: Ints
-) -> None:
-    for k in range(first, last):
-        node, parent = nodes[k], nodes[k]["parent"]
-        for i in range(node["start"], node["stop"]):
-            counts[k, int(columns[TARGET, i])] += columns[WEIGHT, i]
-            node["weight"] += columns[WEIGHT, i]
-        winner, tied, present = 0, False, int(counts[k, 0] > 0)
-        for d in range(1, counts.shape[1]):
-            present += counts[k, d] > 0
-            if abs(counts[k, d] - counts[k, winner]) <= 1e-12 * node["weight"]:
-                winner, tied = d if counts[parent, d] > counts[parent, winner] else winner, True
-            elif counts[k, d] > counts[k, winner]:
-                winner, tied = d, False
-        node["error"], node["spread"] = max(node["weight"] - counts[k, winner], 0.0), present > 1
-        # A tie goes to the class that is commoner in the parent, by too little to be seen.
-        counts[k, winner] *= 1 + 1e-11 * tied
+def estimated_mistakes(nodes: Any, confidence: float) -> Floats:
+    """The number of mistakes at the upper limit of a binomial confidence interval."""
+    n, wrong = nodes["weight"], nodes["error"]
+    return n * betaincinv(wrong + 1, n - wrong, 1 - confidence)

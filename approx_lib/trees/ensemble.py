@@ -6,22 +6,24 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.compile import Floats
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.estimator import TableEstimator, atomic, check_number, draw_seed
 from approx_lib.core.examples import Examples
+from approx_lib.core.folds import assign_folds
 from approx_lib.core.work import map_threads, progress
-from approx_lib.trees.base import UNLIMITED, as_counts, as_shares, least_leaf
-from approx_lib.trees.chain import BINS, Chain
-from approx_lib.trees.criteria import LINES
-from approx_lib.trees.learner import standardise
-from approx_lib.trees.smooth import outer_bounds
-from approx_lib.trees.split import Settings
-from approx_lib.trees.workspace import deal
+from approx_lib.trees.base import UNLIMITED, as_shares, least_leaf, standardise, subset
+from approx_lib.trees.leaf_models import Learner
+from approx_lib.trees.nodes import HIGH, LOW, Forest, Tree, join
+from approx_lib.trees.prune import prune_by_estimate, widen_bounds
+from approx_lib.trees.split import LINES, TARGET, Settings
 
 FOLDS = 6
-MANY_ROWS, MANY_CELLS, MOST_HELD_OUT = 20_000, 4_000_000, 25_000
-"""From this size on, two chains learn from a half each, and are checked on part of the other."""
+MANY_ROWS, MANY_CELLS = 20_000, 4_000_000
+"""From this size on, two chains learn from a half each."""
+BINS, TERMS = 16, 6
+"""A boosted tree compares attributes on so many thresholds, and corrects so many slopes."""
 COLUMN_SHARE, LEAST_COLUMNS = 0.5, 3
+"""Each node chooses its test among this share of the attributes, drawn at random."""
 WAIT, TOLERANCE = 4, 0.002
 """Boosting stops when so many rounds have not cut the held-out error by this fraction, nor by
 as much as three examples contribute."""
@@ -31,15 +33,73 @@ rounds that were best for single chains."""
 ROWS_FOR_THREADS = 500
 
 
-def _solo_share(chains: list[Chain]) -> float:
-    """How much of the solo trees to blend with the chains, judging by the folds held out."""
+class Chain:
+    """Trees that each correct the sum of those before, and a fold that they never learn from."""
+
+    def __init__(self, examples: Examples, held_out: Ints, settings: Settings, seed: Any) -> None:
+        self.values, self.settings, self.rng = (
+            examples.values,
+            settings,
+            np.random.default_rng(seed),
+        )
+        self.rows, self.held_out = np.delete(np.arange(len(self.values)), held_out), held_out
+        self.weights, self.residuals = examples.weights[held_out], examples.targets.copy()
+        self.learner = learner = Learner(subset(examples, self.rows), "ridge", trend_tests=True)
+        trend = learner.fit_trend(shorten=False)
+        self.features = learner.additive.features(self.values)
+        alone = Settings(LINES, settings.min_leaf, UNLIMITED, BINS)
+        alone = alone._replace(stop_at_chance=True, find_corners=True)
+        self.single = prune_by_estimate(learner.grow_from_trend(alone), charged=True)
+        widen_bounds(self.single, 0.1)
+        self.single_residuals = (self.residuals - self._predict(self.single))[held_out]
+        self.trees: list[Tree] = []
+        widen_bounds(trend, 0.1)
+        self._add(trend, 1.0)
+
+    @property
+    def error(self) -> float:
+        """The sum of squared errors on the examples held out."""
+        return float(self.residuals[self.held_out] ** 2 @ self.weights)
+
+    def extend(self, learning_rate: float) -> None:
+        """h := h + β · a small tree fitted to f - h, with random attributes for tests and terms."""
+        learner, rng = self.learner, self.rng
+        learner.work.columns[TARGET] = self.residuals[self.rows[learner.work.rows]]
+        share = max(COLUMN_SHARE, LEAST_COLUMNS / learner.width)
+        terms = np.append(learner.width, rng.permutation(learner.terms))  # The trend comes first.
+        tree = learner.grow(
+            self.settings, terms, TERMS, offer=lambda size: rng.random(size) < share
+        )
+        self._add(tree, learning_rate)
+
+    def forest(self, n_rounds: int, single_share: float) -> Forest:
+        """The chain as it was after so many rounds, blended with its single tree."""
+        tree, roots = join([self.single, *self.trees[: n_rounds + 1]])
+        # No share is quite 0, since 0 times an infinite bound is not a number.
+        tree.models[: roots[1]] *= max(single_share, 1e-100)
+        tree.models[roots[1] :] *= max(1 - single_share, 1e-100)
+        return Forest(self.learner.additive, tree, roots)
+
+    def _add(self, tree: Tree, step: float) -> None:
+        tree.models[:] *= step
+        self.trees.append(tree)
+        self.residuals -= self._predict(tree)
+
+    def _predict(self, tree: Tree) -> Floats:
+        return tree.evaluate(tree.route(self.values, self.features[:, -1]), self.features)
+
+
+def _single_share(chains: list[Chain]) -> float:
+    """How much of the single trees to blend with the chains, judging by the folds held out."""
     along = across = 0.0
     for chain in chains:
-        difference = (chain.check.targets - chain.solo_errors) * chain.check.weights
-        along += difference @ chain.check.targets
-        across += difference @ (chain.check.targets - chain.solo_errors)
-    # A solo tree also steadies a single chain, which their mean does not need: discount that part.
-    return float(np.clip(1.5 * along / across - 0.45, 0, 1)) if across > 1e-12 else 1.0
+        residuals = chain.residuals[chain.held_out]
+        difference = residuals - chain.single_residuals
+        along += difference * residuals @ chain.weights
+        across += difference**2 @ chain.weights
+    # Least squares gives the best share for one chain, which a single tree also steadies. The mean
+    # of the chains is steady already, so squaring discounts all but a clear verdict.
+    return float(np.clip(along / across, 0, 1) ** 2) if across > 1e-12 else 1.0
 
 
 class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
@@ -101,15 +161,15 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         self.verbose = verbose
 
     @atomic
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Boost until the held-out error stops falling."""
-        return self.fit_examples(self._read_examples(X, y, sample_weight))
+        return self._fit_examples(self._read_examples(X, y, sample_weight, counts))
 
     @atomic
-    def fit_examples(self, examples: Examples) -> Self:
+    def _fit_examples(self, examples: Examples) -> Self:
         """Fit to a table that ``approx_lib.core.examples.read_examples`` has already read."""
         self.schema_, self.n_features_in_ = examples.schema, examples.values.shape[1]
-        examples, centre, scale = standardise(as_counts(examples))
+        examples, centre, scale = standardise(examples)
         chains = self._start_chains(examples, self._settings(examples))
         errors = [sum(chain.error for chain in chains)]
         extend = methodcaller("extend", self.learning_rate)
@@ -121,18 +181,22 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
                 break
         best = np.argmax(np.array(errors) <= min(errors) * (1 + 1e-6) + 1e-9)
         self.n_rounds_ = min(int(OVERSHOOT * best), len(errors) - 1)
-        checked = sum(chain.check.weights.sum() for chain in chains)
+        checked = sum(chain.weights.sum() for chain in chains)
         self.validation_rmse_ = scale * np.sqrt(np.array(errors) / (checked or 1.0))
-        share = _solo_share(chains)
+        share = _single_share(chains)
         self.forests_ = [chain.forest(self.n_rounds_, share) for chain in chains]
-        self._units, self._bounds = (centre, scale), outer_bounds(examples, 0.1)
+        # The sum may go as far as the single trees may, on average.
+        leaves = [chain.single.models[chain.single.leaves] for chain in chains]
+        low = min(np.mean([models[:, LOW].min() for models in leaves]), examples.targets.min())
+        high = max(np.mean([models[:, HIGH].max() for models in leaves]), examples.targets.max())
+        self._units, self._bounds = (centre, scale), (low, high)
         return self
 
     def predict(self, X: Any) -> Floats:
-        """The mean of the chains' predictions, kept near the range of the training targets."""
-        return self.predict_values(self._read(X))
+        """The mean of the chains' predictions, within the bounds that a single tree would set."""
+        return self._predict_values(self._read(X))
 
-    def predict_values(self, values: Floats) -> Floats:
+    def _predict_values(self, values: Floats) -> Floats:
         """``predict`` for a matrix that the table reader has already read."""
         n_jobs = self.n_jobs if len(values) >= ROWS_FOR_THREADS else None
         sums = map_threads(methodcaller("predict", values), self.forests_, n_jobs)
@@ -147,22 +211,19 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
         check_number("learning_rate", self.learning_rate, 0, 1, above=True)
         check_number("max_rounds", self.max_rounds, 0, integer=True)
         check_number("max_depth", self.max_depth, 0, integer=True, also=["auto"])
-        share = max(COLUMN_SHARE, LEAST_COLUMNS / examples.values.shape[1])
         leaf = least_leaf(self.min_samples_leaf, examples, 6)
         automatic = min(max(int(np.log2(examples.weights.sum() / 16 + 1e-6)), 3), 7)
         depth = automatic if self.max_depth == "auto" else int(self.max_depth)
-        return Settings(LINES, leaf, depth, BINS, column_share=share)
+        return Settings(LINES, leaf, depth, BINS)
 
     def _start_chains(self, examples: Examples, settings: Settings) -> list[Chain]:
         seed = draw_seed(self.random_state, UNLIMITED)
         large = len(examples.values) >= MANY_ROWS and examples.values.size >= MANY_CELLS
-        folds = deal(examples, 2 if large else FOLDS, seed)
+        folds = assign_folds(examples, 2 if large else FOLDS, seed)
         present = np.flatnonzero(np.bincount(folds)).tolist()
 
         def start(fold: int) -> Chain:
-            inside = (folds == fold) & (len(present) > 1)
-            held_out = np.flatnonzero(inside)
-            held_out = held_out[:: 1 + len(held_out) // MOST_HELD_OUT].copy()
-            return Chain(examples, np.flatnonzero(~inside), held_out, settings, [seed, fold])
+            held_out = np.flatnonzero((folds == fold) & (len(present) > 1))
+            return Chain(examples, held_out, settings, [seed, fold])
 
         return map_threads(start, present, self.n_jobs)

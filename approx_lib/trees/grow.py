@@ -7,76 +7,107 @@ import numpy as np
 
 from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
 from approx_lib.core.estimator import check_memory
-from approx_lib.trees.buckets import sort_by
-from approx_lib.trees.criteria import LINES
+from approx_lib.core.examples import Examples
+from approx_lib.core.table import ROUNDING, varies
 from approx_lib.trees.nodes import NODE, Tree
-from approx_lib.trees.split import Scratch, Settings, choose_test
-from approx_lib.trees.workspace import MISSING, Workspace
+from approx_lib.trees.split import (
+    CHARGE,
+    GINI,
+    LINES,
+    TARGET,
+    TIE,
+    WEIGHT,
+    Buckets,
+    Settings,
+    Workspace,
+    choose_test,
+    is_uniform,
+    list_labels,
+    place_cut,
+)
 
-UNPLACED = -np.inf
-FitLevel = Callable[[Any, Floats, int, int, Ints], None]
-"""Given the nodes, their models and a range of them: fit those, and fill their partners."""
-
-
-class Grower:
-    """Grows trees on a workspace. A model is a row of ``model_size`` numbers."""
-
-    def __init__(self, work: Workspace, model_size: int, n_sums: int, max_bins: int) -> None:
-        self.work, self.model_size, count = work, model_size, len(work.rows)
-        span = max(int(work.ranks.max()) + 1, count)  # The trend is not ranked yet.
-        size = max(min(span, max_bins), 4 * span // max_bins, len(work.signatures)) + 8
-        check_memory(8.0 * size * n_sums, "Counting each class by label", "Merge the rare ones.")
-        self.room = Scratch(
-            buckets=np.empty(count, dtype=np.uint32),
-            sums=np.zeros((size, n_sums)),
-            order=np.zeros(size, dtype=np.uint32),
-            keys=np.zeros(size),
-            side=np.zeros(size, dtype=bool),
-        )
-        self.places, self.spare = np.empty(count, dtype=np.uint32), np.empty(count)
-        self.labels = np.empty(count if len(work.signatures) else 0)
-
-    def grow(self, settings: Settings, fit_level: FitLevel) -> Tree:
-        """Fit and split a level at a time, until all have stopped. Thresholds are placed later."""
-        nodes, models = np.zeros(127, dtype=NODE), np.zeros((127, self.model_size))
-        nodes["stop"][0] = len(self.work.rows)
-        tools = (self.work, settings, self.room, self.places, self.spare, self.labels)
-        first, last, label_sets, n_labels = 0, 1, [], 0
-        while first < last:
-            if len(nodes) < (needed := last + 2 * (last - first)):
-                check_memory(needed * models[0].nbytes, "The tree", "Raise min_samples_leaf.")
-                nodes, models = _enlarged(nodes, 2 * needed), _enlarged(models, 2 * needed)
-            partners = np.zeros((last - first, len(self.work.ranks)), dtype=np.int32)
-            fit_level(nodes, models, first, last, partners)
-            total, listed = _split_level(*tools, nodes, first, last, partners, n_labels)
-            label_sets.append(self.labels[:listed].copy())
-            first, last, n_labels = last, total, n_labels + listed
-        return Tree(nodes[:last], np.concatenate(label_sets), models[:last])
+PATIENCE, FEW_VALUES = 2, 4
+"""Tests above this depth, or on so few values, are grown even if they gain no more than chance. As
+in XOR, they may prepare the next."""
+FitLevel = Callable[[Any, Floats, int, int], Ints]
+"""Fits the models of a range of nodes, and returns each one's partners for ``choose_test``."""
 
 
-def place_thresholds(tree: Tree, values: Floats, trend: Any = (), used: Any = ()) -> None:
-    """Put each threshold midway between the nearest examples on its two sides.
+def grow(work: Workspace, settings: Settings, fit_level: FitLevel, model_size: int) -> Tree:
+    """Fit the nodes of a level and divide them, until all have stopped."""
+    buckets = _make_buckets(work, 1 + model_size if settings.criterion >= GINI else 5)
+    nodes, models = np.zeros(127, dtype=NODE), np.zeros((127, model_size))
+    nodes["stop"][0] = len(work.rows)
+    labels = np.zeros(0)
+    first, last = 0, 1
+    while first < last:
+        if len(nodes) < (needed := last + 2 * (last - first)):
+            check_memory(3 * needed * models[0].nbytes, "The tree", "Raise min_samples_leaf.")
+            nodes, models = _enlarged(nodes, 2 * needed), _enlarged(models, 2 * needed)
+        partners = fit_level(nodes, models, first, last)
+        total, listed = _split_level(work, settings, buckets, nodes, first, partners, len(labels))
+        first, last, labels = last, total, np.concatenate([labels, listed])
+    return Tree(nodes[:last], labels, models[:last])
 
-    The tree was grown on the rows ``used`` of ``values``; by default, on all.
-    """
-    _place_thresholds(tree.nodes, frozen(values), frozen(trend), frozen(used, np.int64))
+
+def grow_for_classes(examples: Examples, settings: Settings) -> Tree:
+    """A tree whose models are the weights of the classes."""
+    # Numbered by their weight, the classes leave no tie to their spelling.
+    totals = np.bincount(examples.targets, examples.weights, len(examples.classes))
+    places = np.argsort(-totals.round(6), kind="stable").argsort()
+    work = make_workspace(examples._replace(targets=places[examples.targets]))
+
+    def fit_level(nodes: Any, counts: Floats, first: int, last: int) -> Ints:
+        _count_classes(work.columns, nodes, counts, first, last)
+        return np.tile(np.arange(len(work.ranks)), (last - first, 1))
+
+    tree = grow(work, settings, fit_level, len(places))
+    return tree._replace(models=tree.models.take(places, axis=1))
+
+
+def make_workspace(examples: Examples, extra_rows: int = 0, with_trend: bool = False) -> Workspace:
+    """Rank the attributes. The caller fills the rows before ``TARGET``, and ranks the trend."""
+    count, width = examples.values.shape
+    ranks = np.zeros((width + with_trend, count), dtype=np.int32)
+    offsets, signatures = np.full(len(ranks), -1), np.zeros(0)
+    for j, attribute in enumerate(examples.schema.attributes):
+        column = examples.values[:, j]
+        ranks[j] = rank(column) if attribute.kind == "continuous" else np.fmax(column, -1)
+        if attribute.kind == "nominal":
+            marks = examples.weights * (np.e + examples.targets)
+            totals = np.bincount(ranks[j] + 1, marks, len(attribute.labels) + 1)
+            offsets[j], signatures = len(signatures), np.append(signatures, totals)
+    columns = np.zeros((extra_rows + 2, count))
+    columns[TARGET], columns[WEIGHT] = examples.targets, examples.weights
+    rows = np.arange(count, dtype=np.int32)
+    return Workspace(frozen(examples.values), rows, ranks, columns, offsets, signatures)
+
+
+def rank(column: Floats) -> Ints:
+    """Number the distinct values from 0, and gaps -1. Those equal but for rounding share a rank."""
+    known = np.fmin(column, np.inf)  # NaN would keep NumPy from its fastest sort.
+    return _rank(frozen(known), known.argsort(), np.count_nonzero(known < np.inf))
 
 
 @kernel
-def _place_thresholds(nodes: Any, values: Floats, trend: Floats, used: Ints) -> None:
-    for k in range(len(nodes)):
-        node = nodes[k]
-        if node["threshold"] == UNPLACED:
-            j, low, high = node["column"], node["row_below"], node["row_above"]
-            if j == values.shape[1]:
-                below, above = trend[low], trend[high]
-            elif len(used):
-                below, above = values[used[low], j], values[used[high], j]
-            else:
-                below, above = values[low, j], values[high, j]
-            # A value exactly midway goes left in any units, however the division was rounded.
-            middle = below / 2 + above / 2 + 6e-16 * max(abs(below), abs(above))
-            node["threshold"], node["gap"] = middle if middle < above else below, above - below
+def _rank(column: Floats, order: Ints, count: int) -> Ints:
+    ranks, current = np.full(len(column), -1, np.int32), 0
+    # What is left of a difference that should be 0 is small beside the column, not beside itself.
+    usual = max(abs(column[order[count // 50]]), abs(column[order[count - 1 - count // 50]]))
+    for k in range(count):
+        below, value = column[order[max(k - 1, 0)]], column[order[k]]
+        if value - below > min(ROUNDING / 100 * usual, 0.5) and varies(below, value):
+            current += 1
+        ranks[order[k]] = current
+    return ranks
+
+
+def _make_buckets(work: Workspace, n_sums: int) -> Buckets:
+    size = int(work.ranks.max()) + 4
+    check_memory(16.0 * size * n_sums, "Counting each class by value", "Merge the rare classes.")
+    of, order = np.empty(len(work.rows), np.uint32), np.zeros(size, np.uint32)
+    sums, running = np.zeros((2, size, n_sums))
+    return Buckets(of, sums, order, np.zeros(size), running, np.zeros(size, bool))
 
 
 def _enlarged(array: np.ndarray, size: int) -> np.ndarray:
@@ -89,104 +120,117 @@ def _enlarged(array: np.ndarray, size: int) -> np.ndarray:
 def _split_level(
     work: Workspace,
     settings: Settings,
-    room: Scratch,
-    places: Ints,
-    spare: Floats,
-    labels: Floats,
+    buckets: Buckets,
     nodes: Any,
     first: int,
-    last: int,
     partners: Ints,
-    labels_before: int,
-) -> tuple[int, int]:
-    """Split the nodes first:last that do not stop. Returns the totals of nodes and new labels."""
-    total, listed = last, 0
-    for k in range(first, last):
+    n_labels: int,
+) -> tuple[int, Floats]:
+    """Divide the nodes from ``first`` on. Returns the number of nodes, and their tests' labels."""
+    total, labels, listed = first + len(partners), np.empty(len(work.rows)), 0
+    for k in range(first, total):
         node = nodes[k]
         if _stops(node, settings):
             continue
-        count = choose_test(work, settings, room, node, partners[k - first])
-        if count == 0:
+        if not choose_test(work, settings, buckets, node, partners[k - first]):
             continue
-        node["missing_left"] = room.side[0]
+        count = place_cut(work, settings, buckets, node)
+        if _is_futile(node, settings, count):
+            continue
+        node["missing_left"] = buckets.goes_left[0]
         if work.offsets[node["column"]] >= 0:
-            node["threshold"], node["first_label"] = np.nan, labels_before + listed
-            listed += _list_labels(room, count, labels[listed:])
-            node["last_label"] = labels_before + listed
+            node["threshold"], node["first_label"] = np.nan, n_labels + listed
+            listed += list_labels(buckets, count, labels[listed:])
+            node["last_label"] = n_labels + listed
         else:
-            _find_neighbours(work, room, node)
-        middle = _partition(work, room, node["start"], node["stop"], places, spare)
+            _place_threshold(work, buckets, node)
+        middle = _partition(work, buckets, node["start"], node["stop"])
         node["left"] = total
         for start, stop in ((node["start"], middle), (middle, node["stop"])):
             child = nodes[total]
             child["start"], child["stop"] = start, stop
             child["parent"], child["depth"] = k, node["depth"] + 1
             total += 1
-    return total, listed
+    return total, labels[:listed]
 
 
 @subroutine
 def _stops(node: Any, settings: Settings) -> bool:
-    """The stops on spread (13.40), on size and on depth, and where the model is already exact."""
+    """The stops on spread, on size and on depth, and where the model is already exact."""
     return (
-        node["spread"] <= settings.min_spread
-        or node["weight"] < max(settings.min_split, 2 * settings.min_leaf) * (1 - 1e-9)
+        is_uniform(node["spread"], settings.min_spread)
+        or node["weight"] < max(settings.min_split, 2 * settings.min_leaf) * (1 - TIE)
         or node["depth"] >= settings.max_depth
         or (settings.criterion == LINES and node["error"] == 0)
     )
 
 
 @subroutine
-def _list_labels(room: Scratch, count: int, labels: Floats) -> int:
-    for bucket in room.order[:count]:
-        room.keys[bucket] = bucket
-    sort_by(room.order, count, room.keys)
-    listed = 0
-    for bucket in room.order[:count]:
-        if bucket > 0 and room.side[bucket]:
-            labels[listed] = bucket - 1.0
-            listed += 1
-    return listed
+def _is_futile(node: Any, settings: Settings, n_values: int) -> bool:
+    """Whether the best test gains nothing, or hardly more than chance would."""
+    if settings.stop_at_chance and node["depth"] >= PATIENCE and n_values > FEW_VALUES:
+        return node["gain"] <= (node["freedom"] + CHARGE / 4) * node["error"] / node["weight"]
+    return settings.stop_at_zero_gain and node["gain"] <= TIE * node["weight"] * node["spread"]
 
 
 @subroutine
-def _find_neighbours(work: Workspace, room: Scratch, node: Any) -> None:
-    """Note the examples nearest the cut, or that the test only asks if the value is missing."""
-    ranks, rows = work.ranks[node["column"], node["start"] :], work.rows[node["start"] :]
-    below, above = MISSING, 2**31
-    for i in range(node["stop"] - node["start"]):
-        left = room.side[room.buckets[i]]
-        if left & (ranks[i] > below):
-            below, node["row_below"] = ranks[i], rows[i]
-        if (not left) & (ranks[i] > MISSING) & (ranks[i] < above):
-            above, node["row_above"] = ranks[i], rows[i]
-    node["threshold"] = np.nan if below == MISSING else np.inf if above == 2**31 else UNPLACED
+def _place_threshold(work: Workspace, buckets: Buckets, node: Any) -> None:
+    """Midway between the nearest values on the two sides, unless the test asks only for gaps."""
+    j, start, goes_left, of = node["column"], node["start"], buckets.goes_left, buckets.of
+    values, rows, columns = work.values, work.rows[start:], work.columns
+    highest, lowest = 0, 2**31
+    for i in range(node["stop"] - start):
+        highest = max(highest, of[i] if goes_left[of[i]] else 0)
+        lowest = min(lowest, of[i] if of[i] > 0 and not goes_left[of[i]] else 2**31)
+    below, above = -np.inf, np.inf
+    for i in range(node["stop"] - start):
+        if of[i] == highest or of[i] == lowest:
+            value = values[rows[i], j] if j < values.shape[1] else columns[j, start + i]
+            below = value if of[i] == highest and value > below else below
+            above = value if of[i] == lowest and value < above else above
+    if highest == 0 or lowest == 2**31:
+        node["threshold"] = np.nan if highest == 0 else np.inf
+        return
+    # A value exactly midway goes left in any units, however the division was rounded.
+    middle = below / 2 + above / 2 + 6e-16 * max(abs(below), abs(above))
+    node["threshold"], node["gap"] = middle if middle < above else below, above - below
 
 
 @subroutine
-def _partition(
-    work: Workspace, room: Scratch, start: int, stop: int, places: Ints, spare: Floats
-) -> int:
+def _partition(work: Workspace, buckets: Buckets, start: int, stop: int) -> int:
     """Move the examples that go left to the front, and return where the others begin."""
-    count, n_left = stop - start, 0
+    goes_left, of, count, n_left = buckets.goes_left, buckets.of, stop - start, 0
     for i in range(count):
-        n_left += room.side[room.buckets[i]]
-    left, right = 0, n_left
+        n_left += goes_left[of[i]]
+    places, left, right = np.empty(count, np.uint32), 0, n_left
     for i in range(count):
-        goes_left = 1 if room.side[room.buckets[i]] else 0
-        places[right + goes_left * (left - right)] = i
-        left, right = left + goes_left, right + 1 - goes_left
+        step = 1 if goes_left[of[i]] else 0  # Arithmetic, since a branch could not be predicted.
+        places[right + step * (left - right)] = i
+        left, right = left + step, right + 1 - step
+    numbers, integers = np.empty(count), np.empty(count, np.int32)
     for j in range(len(work.columns)):
-        _reorder(work.columns[j, start:stop], places, spare)
+        _reorder(work.columns[j, start:stop], places, numbers)
     for j in range(len(work.ranks)):
-        _reorder(work.ranks[j, start:stop], places, spare)
-    _reorder(work.rows[start:stop], places, spare)
+        _reorder(work.ranks[j, start:stop], places, integers)
+    _reorder(work.rows[start:stop], places, integers)
     return start + n_left
 
 
 @subroutine
-def _reorder(cells: Any, places: Ints, spare: Floats) -> None:
+def _reorder(cells: Any, places: Ints, spare: Any) -> None:
     for i in range(len(cells)):
         spare[i] = cells[i]
     for i in range(len(cells)):
         cells[i] = spare[places[i]]
+
+
+@kernel
+def _count_classes(columns: Floats, nodes: Any, counts: Floats, first: int, last: int) -> None:
+    for k in range(first, last):
+        node, most, present = nodes[k], 0.0, 0
+        for i in range(node["start"], node["stop"]):
+            counts[k, int(columns[TARGET, i])] += columns[WEIGHT, i]
+        for count in counts[k]:
+            most, present = max(most, count), present + (count > 0)
+            node["weight"] += count
+        node["error"], node["spread"] = node["weight"] - most, present > 1

@@ -4,10 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from approx_lib.core.additive import AdditiveModel
 from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.work import blocks
 
 LEAF = 0
 """The ``left`` of a leaf. Node 0 is a root, so it is nobody's child."""
+TREND, INTERCEPT, LOW, HIGH = -4, -3, -2, -1
+"""A linear model is a row of numbers: a slope for each attribute's feature, and then these. Its
+prediction is kept between ``LOW`` and ``HIGH``."""
 BATCH = 256
 
 NODE = np.dtype(
@@ -22,9 +27,8 @@ NODE = np.dtype(
         ("depth", "i8"),
         ("start", "i8"),  # while growing, the node's examples lie at start:stop of the workspace
         ("stop", "i8"),
-        ("row_below", "i8"),  # the examples on either side of the threshold
-        ("row_above", "i8"),
         ("partner", "i8"),  # the feature whose slope differs most between the children
+        ("way", "i8"),  # how the values were ordered for the test
         ("weight", "f8"),
         ("mean", "f8"),
         ("spread", "f8"),  # of the target; for classes, 0 if the node is pure and otherwise 1
@@ -44,7 +48,7 @@ class Tree(NamedTuple):
     labels: Floats
     """Sorted within each test, so that a set costs its size, however many labels there are."""
     models: Floats
-    """Class weights, or the row of coefficients that ``approx_lib.trees.models`` describes."""
+    """Class weights, or the linear model for standardised features and targets."""
 
     @property
     def leaves(self) -> Ints:
@@ -63,6 +67,62 @@ class Tree(NamedTuple):
         nodes, labels = frozen(self.nodes, NODE), frozen(self.labels)
         _route(nodes, labels, frozen(roots, np.int64), frozen(values), frozen(trend), reached)
         return reached
+
+    def evaluate(self, reached: Ints, features: Floats) -> Floats:
+        """For each row, the sum of the predictions of the nodes that it has ``reached``."""
+        predictions = np.zeros(len(features))
+        _evaluate(frozen(self.models), reached, features, predictions)
+        return predictions
+
+
+class Forest(NamedTuple):
+    """Model trees on the same features, in one array, whose predictions add up."""
+
+    additive: AdditiveModel
+    tree: Tree
+    roots: Ints
+
+    def predict(self, values: Floats) -> Floats:
+        """The standardised prediction for each row."""
+        predictions = np.zeros(len(values))
+        for rows in blocks(len(values), 2**17 // max(values.shape[1], len(self.roots))):
+            features = self.additive.features(values[rows])
+            reached = self.tree.route(values[rows], features[:, -1], self.roots)
+            predictions[rows] = self.tree.evaluate(reached, features)
+        return predictions
+
+    def importances(self) -> Floats:
+        """The sum of squares that each attribute explains, by its tests and by its terms."""
+        nodes, leaves, trend = self.tree.nodes, self.tree.leaves, self.additive.trend
+        tests = np.delete(nodes, leaves)
+        left, right = nodes[tests["left"]], nodes[tests["left"] + 1]
+        between = (left["mean"] - right["mean"]) ** 2 * left["weight"] * right["weight"]
+        explained = np.bincount(tests["column"], between / tests["weight"], len(trend))
+        within = (nodes["spread"] ** 2 * nodes["weight"] - nodes["error"])[leaves].clip(0)
+        # Roughly, a test narrows its feature as much as it does the node.
+        deviations = np.ones((len(nodes), len(trend)))
+        for depth in range(1, nodes["depth"].max() + 1):
+            level = np.flatnonzero(nodes["depth"] == depth)
+            parents = nodes["parent"][level]
+            deviations[level] = deviations[parents]
+            kept = nodes["weight"][level] / nodes["weight"][parents]
+            deviations[level, nodes["column"][parents]] *= kept
+        slopes = without_trend(self.tree.models[leaves], trend)[:, :TREND]
+        shares = _squared_shares(slopes * deviations[leaves, :-1])
+        return explained[:-1] + explained[-1] * _squared_shares(trend[:-1]) + within @ shares
+
+
+def _squared_shares(slopes: Floats) -> Floats:
+    return slopes**2 / np.maximum((slopes**2).sum(axis=-1, keepdims=True), 1e-300)
+
+
+def without_trend(models: Floats, trend: Floats) -> Floats:
+    """The same models, with the trend written out."""
+    plain = models.copy()
+    plain[..., :TREND] += models[..., [TREND]] * trend[:-1]
+    plain[..., INTERCEPT] += models[..., TREND] * trend[-1]
+    plain[..., TREND] = 0.0
+    return plain
 
 
 def join(trees: list[Tree]) -> tuple[Tree, Ints]:
@@ -133,3 +193,14 @@ def _holds(node: Any, labels: Floats, value: float) -> bool:
         low += half if labels[low + half] <= value else 0
         size -= half
     return size > 0 and labels[low] == value
+
+
+@kernel(sums=True)
+def _evaluate(models: Floats, reached: Ints, features: Floats, out: Floats) -> None:
+    for tree in range(len(reached)):
+        for i in range(len(features)):
+            k = reached[tree, i]
+            total = models[k, INTERCEPT]
+            for j in range(features.shape[1]):
+                total += models[k, j] * features[i, j]
+            out[i] += min(max(total, models[k, LOW]), models[k, HIGH])

@@ -12,11 +12,9 @@ import pandas as pd
 from approx_lib.core.attribute import Attribute
 from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.estimator import TableEstimator, check_number
-from approx_lib.trees.models import HIGH, INTERCEPT, LOW
-from approx_lib.trees.nodes import LEAF, Tree
+from approx_lib.trees.nodes import HIGH, INTERCEPT, LEAF, LOW, Tree, without_trend
 from approx_lib.trees.printing import Names, as_text, count_coefficients, counted, write_formula
 from approx_lib.trees.rules import Description, Formula, Rule, Term, walk
-from approx_lib.trees.simplify import without_trend
 
 DIGITS = 4
 DAY = 86400.0
@@ -148,7 +146,10 @@ class ReadableModelTree(ReadableTree):
             raise ValueError(f"explain takes one row, but got {len(values)}. Pass X.iloc[[i]].")
         model, leaf = self._describe(), self._route(values)[0]
         intercept, slopes, low, high = self._net_formula(leaf, model.terms)
-        rows, scores = [("intercept", 1.0, intercept, intercept)], self.features_.of(values)[0]
+        rows, scores = (
+            [("intercept", 1.0, intercept, intercept)],
+            self.features_.features(values)[0],
+        )
         for j, slope in slopes.items():
             value = model.terms[j].mean + model.terms[j].deviation * scores[j]
             rows.append((model.terms[j].name, value, slope, value * slope))

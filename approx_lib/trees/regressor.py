@@ -6,19 +6,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.compile import Floats, Ints, frozen
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.estimator import check_choice, check_number
 from approx_lib.core.examples import Examples
 from approx_lib.core.work import blocks
-from approx_lib.trees.base import UNLIMITED, SingleTree, as_shares, least_leaf
-from approx_lib.trees.criteria import CRITERIA
-from approx_lib.trees.grow import place_thresholds
-from approx_lib.trees.learner import CHILD_TERMS, PATIENCE, Forest, Learner, standardise
-from approx_lib.trees.models import evaluate
+from approx_lib.trees.base import SingleTree, as_shares, least_leaf, standardise
+from approx_lib.trees.leaf_models import Learner
+from approx_lib.trees.nodes import Forest
+from approx_lib.trees.prune import prune_by_estimate, smooth, widen_bounds
 from approx_lib.trees.reading import ReadableModelTree
-from approx_lib.trees.simplify import shorten_leaves
-from approx_lib.trees.smooth import outer_bounds, prune_and_smooth, widen_bounds
-from approx_lib.trees.split import Settings, Taste
+from approx_lib.trees.split import CRITERIA, Settings
 
 M5_PRIME: dict[str, Any] = {
     "criterion": "spread",
@@ -31,17 +28,15 @@ M5_PRIME: dict[str, Any] = {
     "extrapolation": None,
 }
 """The parameters of ``ModelTreeRegressor`` that give the lecture's method."""
-
-TASTES = (Taste(), Taste(balance=0.6, trend=0.5, partner=0.85), Taste(balance=0.3, trend=0.0))
-"""Greedy growth can go wrong at its first test, so it is tried with each of these."""
-RARE_LEAF = 5.0
-CELLS_FOR_ATTEMPTS = 200_000
+USUAL_LEAF, RARE_LEAF = 10, 5.0
 
 
 class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     """A tree with a linear model in each leaf, which prints as the formula that it computes.
 
     The defaults are chosen for accuracy. ``ModelTreeRegressor(**M5_PRIME)`` is the lecture's M5′.
+    Its equations, (13.40) to (13.42), open ``approx_lib.trees.split``. Chapter 10 derives them, and
+    chapter 11 builds the default tree.
 
     Parameters
     ----------
@@ -67,19 +62,15 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     trend_tests : bool, default=True
         Whether tests and formulas may use the trend, the prediction of one linear model for all
         the rows. Only ridge models under the residual criterion do.
-    attempts : {1, 2, 3, "auto"}, default="auto"
-        Grow this many trees, weighing the residual criterion differently, and keep the one of
-        least estimated error. "auto" is 3 for ridge models on up to 200,000 cells, and otherwise 1.
-    robust : bool, default=True
-        Whether ridge models rein in up to four targets that lie absurdly far from the trend.
     pruning : {"estimate", "holdout", None}, default="estimate"
         Prune by the estimated error, on a third of the examples set aside, or not at all.
-    smoothing : {"gain", "m5", "lecture", None}, default="gain"
-        Blend a model with its parent's the more, the less the test between them gained; or with
-        weights n and 15, for n examples; or by the two nodes' numbers of examples.
+    smoothing : {"m5", "lecture", None}, default=None
+        Blend a model with its parent's, with weights n and 15, for n examples; or by the two nodes'
+        numbers of examples. Ridge corrections already lean on the parent, and need neither.
     extrapolation : float or None, default=0.1
-        A leaf predicts within the range of its targets, widened each way by this fraction of it.
-        None sets no bound.
+        A leaf predicts within the range of its targets, widened each way by about this fraction if
+        its model explains ten times the squares that it leaves, and in proportion otherwise. So a
+        firm trend carries on, and a noisy one does not. None sets no bound.
     random_state : int, RandomState or None, default=0
         Chooses the examples set aside.
 
@@ -97,8 +88,8 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     >>> X = pd.DataFrame({"x": np.arange(100.0)})
     >>> for rule in ModelTreeRegressor().fit(X, abs(np.arange(100) - 49.5)).rules():
     ...     print(rule)
-    if x > 49.5: y = clip(-49.5 + x, -1.5, 51.5)
-    if x <= 49.5: y = clip(49.5 - x, -1.5, 51.5)
+    if x > 49.5: y = -49.5 + x
+    if x <= 49.5: y = 49.5 - x
     """
 
     def __init__(
@@ -112,10 +103,9 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
         max_depth: int | None = None,
         max_bins: int | None = 32,
         trend_tests: bool = True,
-        attempts: int | str = "auto",
-        robust: bool = True,
+        *,
         pruning: str | None = "estimate",
-        smoothing: str | None = "gain",
+        smoothing: str | None = None,
         extrapolation: float | None = 0.1,
         random_state: Any = 0,
     ) -> None:
@@ -128,8 +118,6 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
         self.max_depth = max_depth
         self.max_bins = max_bins
         self.trend_tests = trend_tests
-        self.attempts = attempts
-        self.robust = robust
         self.pruning = pruning
         self.smoothing = smoothing
         self.extrapolation = extrapolation
@@ -137,9 +125,9 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
 
     def predict(self, X: Any) -> Floats:
         """The value of each row under the model of the leaf that it reaches."""
-        return self.predict_values(self._read(X))
+        return self._predict_values(self._read(X))
 
-    def predict_values(self, values: Floats) -> Floats:
+    def _predict_values(self, values: Floats) -> Floats:
         """``predict`` for a matrix that the table reader has already read."""
         return self._units[0] + self._units[1] * self._forest().predict(values)
 
@@ -151,74 +139,57 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     def _settings(self, examples: Examples) -> Settings:
         check_choice("criterion", self.criterion, ("residual", "spread"))
         check_choice("leaf_model", self.leaf_model, ("ridge", "least_squares", "constant"))
-        check_choice("smoothing", self.smoothing, ("gain", "m5", "lecture", None))
-        for switch in ("trend_tests", "robust", "stop_at_zero_gain"):
+        check_choice("smoothing", self.smoothing, ("m5", "lecture", None))
+        for switch in ("trend_tests", "stop_at_zero_gain"):
             check_choice(switch, getattr(self, switch), (True, False))
         check_number("min_samples_split", self.min_samples_split, 0)
         check_number("min_spread", self.min_spread, 0)
         check_number("extrapolation", self.extrapolation, 0, also=[None])
-        hopeful = self.pruning != "estimate" or self.criterion == "spread"
+        by_residuals = self.criterion == "residual"
         return Settings(
             CRITERIA[self.criterion],
-            least_leaf(self.min_samples_leaf, examples, 12),
-            rare_leaf=RARE_LEAF if self.min_samples_leaf == "auto" else np.inf,
+            least_leaf(self.min_samples_leaf, examples, USUAL_LEAF),
+            rare_leaf=RARE_LEAF if self.min_samples_leaf == "auto" and by_residuals else np.inf,
             min_split=float(self.min_samples_split),
             min_spread=float(self.min_spread),
             stop_at_zero_gain=bool(self.stop_at_zero_gain),
-            patience=UNLIMITED if hopeful else PATIENCE,
+            stop_at_chance=by_residuals and self.pruning == "estimate",
+            find_corners=by_residuals and self.leaf_model == "ridge",
             **self._limits(),
         )
 
     def _grow(self, examples: Examples) -> None:
         settings = self._settings(examples)
         examples, centre, scale = standardise(examples)
-        bounds = outer_bounds(examples, self.extrapolation or 0.0)
-        ridge = self.leaf_model == "ridge"
-        with_trend = bool(self.trend_tests) and ridge and self.criterion == "residual"
-        learner = Learner(examples, self.leaf_model, with_trend, settings.max_bins)
-        limits_on_terms = (len(learner.terms), len(learner.terms))
+        ridge, by_residuals = self.leaf_model == "ridge", self.criterion == "residual"
+        with_trend = bool(self.trend_tests) and ridge and by_residuals
+        learner = Learner(examples, self.leaf_model, with_trend)
         if ridge:
             learner.fit_trend(shorten=True)
-            if self.robust and learner.tame_outliers(examples, settings.min_leaf):
-                learner.fit_trend(shorten=True)
-            kept = int(np.count_nonzero(learner.features.trend[:-1]))
-            limits_on_terms = (max(kept, CHILD_TERMS), CHILD_TERMS)
-        trend, least = learner.features.trend if with_trend else None, np.inf
-        for attempt, taste in enumerate(self._tastes(examples, with_trend)):
-            grown = learner.grow(settings._replace(taste=taste), learner.terms, *limits_on_terms)
-            candidate, error = prune_and_smooth(
-                grown, self.criterion == "residual", self.pruning == "estimate", self.smoothing
-            )
-            if attempt == 0 or error < least * (1 - 1e-6):
-                tree, least = candidate, error
-                place_thresholds(tree, examples.values, learner.trend)
-                if ridge:
-                    shorten_leaves(tree, learner.work.columns, learner.room, trend)
-        widen_bounds(tree.models, bounds, self.extrapolation)
-        self.tree_, self.features_, self._units = tree, learner.features, (centre, scale)
-
-    def _tastes(self, examples: Examples, with_trend: bool) -> list[Taste]:
-        check_number("attempts", self.attempts, 1, len(TASTES), integer=True, also=["auto"])
-        small = examples.weights.sum() * self.n_features_in_ <= CELLS_FOR_ATTEMPTS
-        usual = len(TASTES) if small and self.leaf_model == "ridge" else 1
-        count = usual if self.attempts == "auto" else int(self.attempts)
-        tastes = TASTES[: count if self.criterion == "residual" else 1]
-        return [taste if with_trend else taste._replace(trend=1.0) for taste in tastes]
+            tree = learner.grow_from_trend(settings)
+        else:
+            tree = learner.grow(settings, learner.terms, len(learner.terms))
+        if self.pruning == "estimate":
+            tree = prune_by_estimate(tree, charged=by_residuals)
+        if self.smoothing:
+            smooth(tree, self.smoothing)
+        if ridge:
+            learner.shorten(tree, with_trend)
+        widen_bounds(tree, self.extrapolation)
+        self.tree_, self.features_, self._units = tree, learner.additive, (centre, scale)
 
     def _forest(self) -> Forest:
         return Forest(self.features_, self.tree_, np.zeros(1, dtype=np.int64))
 
     def _route(self, values: Floats) -> Ints:
         parts = [values[rows] for rows in blocks(len(values), 2**14)]
-        return np.hstack([self.tree_.route(v, self.features_.of(v)[:, -1])[0] for v in parts])
+        return np.hstack([self.tree_.route(v, self.features_.features(v)[:, -1])[0] for v in parts])
 
     def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
-        features = self.features_.of(examples.values)
+        features = self.features_.features(examples.values)
         targets = (examples.targets - self._units[0]) / self._units[1]
 
         def losses(rows: Ints, nodes: Ints) -> Floats:
-            predictions = np.zeros(len(rows))
-            evaluate(frozen(self.tree_.models), nodes[None], features[rows], predictions)
-            return (targets[rows] - predictions) ** 2
+            return (targets[rows] - self.tree_.evaluate(nodes[None], features[rows])) ** 2
 
         return losses

@@ -47,5 +47,5 @@ def test_a_tie_in_a_leaf_goes_the_parents_way_whatever_the_classes_are_called():
 def test_examples_already_read_give_the_same_tree(messy):
     X, y = messy(0)
     examples = read_examples(X, y > y.median(), target="labels")
-    direct, usual = TreeClassifier().fit_examples(examples), TreeClassifier().fit(X, y > y.median())
-    assert (direct.classes_[direct.predict_values(examples.values)] == usual.predict(X)).all()
+    direct, usual = TreeClassifier()._fit_examples(examples), TreeClassifier().fit(X, y > y.median())
+    assert (direct.classes_[direct._predict_values(examples.values)] == usual.predict(X)).all()

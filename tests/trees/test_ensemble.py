@@ -39,6 +39,5 @@ def test_threads_change_nothing_and_the_seed_does():
 def test_a_large_table_is_learnt_in_two_halves(monkeypatch):
     monkeypatch.setattr(ensemble, "MANY_ROWS", 500)
     monkeypatch.setattr(ensemble, "MANY_CELLS", 500)
-    monkeypatch.setattr(ensemble, "MOST_HELD_OUT", 300)
     model = ModelTreeEnsembleRegressor()
     assert error(model) < 1.2 and len(model.forests_) == 2

@@ -380,7 +380,7 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
     def predict(self, X: Any) -> Any:
         """The class of each row."""
         values = self._projected(X)
-        return self.classes_[self.estimator_.predict_values(values)]
+        return self.classes_[self.estimator_._predict_values(values)]
 
     def predict_proba(self, X: Any) -> Floats:
         """The share of each of ``classes_`` in the leaf that each row reaches."""
@@ -456,7 +456,7 @@ class ConstructiveRegressor(RegressorMixin, ConstructiveEstimator):
     def predict(self, X: Any) -> Floats:
         """The model tree's value for each row."""
         values = self._projected(X)
-        return self.estimator_.predict_values(values)
+        return self.estimator_._predict_values(values)
 
 
 def _in_turn(

@@ -116,13 +116,13 @@ class Verifier:
         examples, parts = project(self.examples, attributes), []
         for primary, held in self.folds:
             tree = learnt or self.learn(subset(examples, primary), attributes)
-            gaps = tree.predict_values(examples.values[held]) - examples.targets[held]
+            gaps = tree._predict_values(examples.values[held]) - examples.targets[held]
             parts.append(gaps**2 if examples.classes is None else 1.0 * (gaps != 0))
         return np.hstack(parts)
 
     def learn(self, projected: Examples, attributes: Attributes) -> Any:
         """The learner's tree. Under MDL, a classifier is pruned to its shortest description."""
-        tree = copy.copy(self.learner).fit_examples(projected)
+        tree = copy.copy(self.learner)._fit_examples(projected)
         if self.criterion != "mdl" or projected.classes is None:
             return tree
         nodes = tree.tree_.nodes
