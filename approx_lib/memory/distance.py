@@ -69,11 +69,7 @@ class Metric(NamedTuple):
 
     def coordinates(self, values: Floats) -> Floats:
         """A point for each row."""
-        cells = values.take(self.columns, axis=1)
-        with np.errstate(over="ignore", invalid="ignore"):
-            points = ((cells - self.centres) * self.factors).clip(-FARTHEST, FARTHEST)
-        np.copyto(points, self.missing, where=np.isnan(cells))
-        return points
+        return _coordinates(frozen(values), self.columns, self.centres, self.factors, self.missing)
 
     def users_squares(self, schema: Schema, queries: Floats, examples: Floats) -> Floats:
         """The squares of the user's own dissimilarity, from each query to each example."""
@@ -93,6 +89,18 @@ class Metric(NamedTuple):
                 f"metric must return one finite number of at least 0; it returned {got}."
             )
         return deltas.astype(np.float64) ** 2
+
+
+@kernel
+def _coordinates(
+    values: Floats, columns: Ints, centres: Floats, factors: Floats, missing: Floats
+) -> Floats:
+    points = np.empty((len(values), len(columns)))
+    for i in range(len(values)):
+        for axis, column in enumerate(columns):
+            x = (values[i, column] - centres[axis]) * factors[axis]
+            points[i, axis] = missing[axis] if np.isnan(x) else max(-FARTHEST, min(x, FARTHEST))
+    return points
 
 
 def wild_cells(column: Floats, weights: Floats) -> Any:

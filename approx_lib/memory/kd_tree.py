@@ -28,7 +28,7 @@ from approx_lib.memory.distance import (
 
 LEAF = 32
 """The points in a leaf. They are stored column by column, so that several are measured at once."""
-MOST_ENTRIES, MOST_CELLS = 2**15, 2**23
+MOST_ENTRIES, MOST_CELLS = 2**16, 2**23
 """A search pauses after listing or measuring so many: its lists fit the cache; Ctrl-C is heard."""
 _UNUSED = np.zeros((0, 0))
 
@@ -55,16 +55,17 @@ def build(points: Floats, label_alpha: Floats, room: int = 0) -> tuple[Tree, Int
     n_leaves = -(-(count + room) // LEAF)
     depth = (n_leaves - 1).bit_length()
     axes, thresholds, order = np.zeros(2**depth, np.int64), np.zeros(2**depth), np.arange(count)
+    by_column = points.T.copy()
     for level in range(depth):
         # A row for each node of the level. The last is padded, with keys that sort last.
         size = LEAF << (depth - level)
         rows = np.append(order, np.full(-count % size, order[-1])).reshape(-1, size)
         nodes = slice(2**level, 2**level + len(rows))
-        spreads = points.take(rows[:, :: size // 16].T, axis=0).var(axis=0)
+        spreads = points.take(rows[:, :: max(size // 32, 8)].T, axis=0).var(axis=0)
         # However labels are numbered, they spread no more than if they all differed.
         spreads = np.where(label_alpha > 0, label_alpha**2 * spreads.clip(max=0.5), spreads)
         axes[nodes] = spreads.argmax(axis=1)
-        keys = points.take(rows * width + axes[nodes, None])
+        keys = by_column.take(rows + count * axes[nodes, None])
         keys.ravel()[count:] = np.inf
         halved = np.argpartition(keys, size // 2) + size * np.arange(len(rows))[:, None]
         thresholds[nodes] = keys.take(halved[:, size // 2])
@@ -92,12 +93,12 @@ def place(tree: Tree, points: Floats, start: int) -> None:
 
 
 @subroutine(inline=True)
-def box_distance(low: Floats, high: Floats, query: Floats, label_alpha: Floats) -> float:
-    """The squared distance to the nearest spot of a box, which no point in the box can beat."""
-    square = 0 * low[0]  # NaN if the box is empty
+def box_distance(lows: Floats, highs: Floats, node: Any, query: Floats, alphas: Floats) -> float:
+    """The squared distance to the nearest spot of a node's box, which no point in it can beat."""
+    square = 0 * lows[node, 0]  # NaN if the box is empty
     for axis in range(len(query)):
-        x, alpha = query[axis], label_alpha[axis]
-        spot = min(max(x, low[axis]), high[axis])
+        x, alpha = query[axis], alphas[axis]
+        spot = min(max(x, lows[node, axis]), highs[node, axis])
         square += alpha**2 * nominal_distance(spot, x) if alpha > 0 else continuous_term(spot, x)
     return square
 
@@ -130,7 +131,7 @@ def kth_square(squares: Floats, counts: Floats, k: float) -> float:
         trial = trial if trial < high else low
 
 
-@subroutine
+@subroutine(inline=True)
 def keep_nearest(found: Neighbours, start: int, stop: int, k: float, to: int) -> tuple[float, int]:
     """Move the k nearest of some entries, with any ties, down to ``to``. Returns edge and end."""
     squares, counts, positions = found.squares, found.counts, found.positions
@@ -175,8 +176,8 @@ def search(
     # Near queries follow one another, so the last few radii foretell the next. The number of
     # points in a ball varies by about √k, and three times that is allowed for.
     margin, usual = (1 + 3 / np.sqrt(k)) ** (2 / points.shape[1]), np.inf
-    q, measured, guess = 0, 0, np.inf
-    while q < len(points) and starts[q] < MOST_ENTRIES and measured * cells[0].size < MOST_CELLS:
+    q, measured, guess, most_leaves = 0, 0, np.inf, MOST_CELLS / cells[0].size
+    while q < len(points) and starts[q] < MOST_ENTRIES and measured < most_leaves:
         query, start, end, count = points[q], starts[q], starts[q], 0.0
         limit = radii[q] if len(radii) else guess
         crowded = np.inf if len(radii) else 2 * k if guess < np.inf else k
@@ -190,8 +191,8 @@ def search(
                 if len(bounds):
                     left, right = bounds[q, child], bounds[q, child + 1]
                 else:
-                    left = box_distance(lows[child], highs[child], query, label_alpha)
-                    right = box_distance(lows[child + 1], highs[child + 1], query, label_alpha)
+                    left = box_distance(lows, highs, np.uint64(child), query, label_alpha)
+                    right = box_distance(lows, highs, np.uint64(child + 1), query, label_alpha)
                 turn = right < left
                 stack[top], stack_bounds[top] = child + 1 - turn, left if turn else right
                 top += stack_bounds[top] <= limit
@@ -207,13 +208,18 @@ def search(
                 add_attribute(row, cells[leaf, axis], query[axis], label_alpha[axis])
             for i in range(len(row)):
                 hits += row[i] <= limit
-            last = np.uint64(end)
-            for i in range(len(row) if hits else 0):
-                square = row[i]
-                squares[last], positions[last] = square, leaf * LEAF + i
-                last += np.uint64(square <= limit)
-            for entry in range(np.uint64(end), last):
-                counts[entry] = stored_counts[np.uint64(positions[entry])]
+            entry, first = np.uint64(end), np.uint64(leaf * LEAF)
+            if hits == LEAF:  # A whole leaf is copied with vector instructions.
+                for j in range(np.uint64(len(row))):
+                    squares[entry + j], positions[entry + j] = row[j], first + j
+                    counts[entry + j] = stored_counts[first + j]
+            elif hits:
+                for j in range(np.uint64(len(row))):
+                    square = row[j]
+                    squares[entry], positions[entry] = square, first + j
+                    counts[entry] = stored_counts[first + j]
+                    entry += np.uint64(square <= limit)
+            for entry in range(np.uint64(end), np.uint64(end + hits * (crowded < np.inf))):
                 count += counts[entry]
             end += hits
             if hits and count >= crowded:
@@ -252,7 +258,7 @@ def neighbourhoods(
     size, done, is_wide = MOST_ENTRIES + len(tree.counts) + 1, 0, False
     lists: Any = np.empty(size), np.empty(size), np.empty(size, np.int64)
     while done < len(queries.points):
-        rest = queries.part(slice(done, done + min(most, 128 if is_wide else most)))
+        rest = queries.part(slice(done, done + min(most, 256 if is_wide else most)))
         if is_wide:
             rest = rest._replace(bounds=product_bounds(tree, rest.points))
         starts, edges = np.zeros(len(rest.points) + 1, np.int64), np.zeros(len(rest.points))
@@ -271,14 +277,15 @@ def product_bounds(tree: Tree, points: Floats) -> Floats:
     In many dimensions that is much faster than measuring. It is also less accurate, so the most
     that rounding could add is taken off, and the search measures the best leaves again.
     """
-    numbers, first_leaf = np.flatnonzero(tree.label_alpha == 0), len(tree.axes)
-    safe, q = 1 - 1e-15 * len(numbers), points[:, numbers]
+    is_number, first_leaf = 1.0 * (tree.label_alpha == 0), len(tree.axes)
+    safe, q = 1 - 1e-15 * len(is_number), points * is_number
     bounds = np.full((2 * first_leaf, len(q)), np.nan)
-    for leaves in blocks(len(tree.cells), 32):
-        p = tree.cells[leaves, numbers]
-        squares = p.transpose(0, 2, 1) @ (-2 * q.T)
-        squares += (safe * np.einsum("lai,lai->li", p, p) + 0 * tree.cells[leaves, 0])[..., None]
-        bounds[first_leaf:][leaves] = np.fmin.reduce(squares, axis=1) + safe * (q**2).sum(axis=1)
+    for leaves in blocks(len(tree.cells), 16):
+        p = tree.cells[leaves]
+        squares = np.tensordot(p, -2 * q, axes=(1, 1))
+        squares += safe * (is_number @ p**2)[..., None]
+        bounds[first_leaf:][leaves] = np.fmin.reduce(squares, axis=1)
+    bounds += safe * (q**2).sum(axis=1)
     for level in reversed(range(first_leaf.bit_length() - 1)):
         children = bounds[2 << level : 4 << level]
         bounds[1 << level : 2 << level] = np.fmin(children[::2], children[1::2])
@@ -343,10 +350,12 @@ class Index:
         verbose: Any = False,
     ) -> None:
         """Call ``work(rows, queries)`` on blocks of near rows, which need the same leaves."""
-        leaves = descend(self.tree.axes, self.tree.thresholds, self.metric.coordinates(values))
-        # NumPy sorts 16-bit integers in linear time.
-        coarse = (leaves * 2**16 // len(self.tree.axes)).astype(np.uint16)
-        order = np.argsort(coarse, kind="stable")
+        order = np.arange(len(values))
+        if len(values) > 1:
+            leaves = descend(self.tree.axes, self.tree.thresholds, self.metric.coordinates(values))
+            # NumPy sorts 16-bit integers in linear time.
+            coarse = (leaves * 2**16 // len(self.tree.axes)).astype(np.uint16)
+            order = np.argsort(coarse, kind="stable")
         # A thread hears of Ctrl-C only between blocks, so a block must be short even at its worst.
         most = 2**16 // self.size if self.metric.function else 2**31 // self.tree.cells.size
         parts = [order[part] for part in blocks(len(order), min(most, 1024))]
@@ -399,20 +408,13 @@ class KDTree(VersionedPickle):
         values, single = self._read(x)
         check_memory(16 * len(values) * k, "The answer", "Ask about fewer points at a time.")
         distances, numbers = np.full((len(values), k), np.inf), np.full((len(values), k), self.n)
-        index, wanted = self._index, min(k, self.n)
+        index = self._index
 
         def work(rows: Ints, queries: Queries) -> None:
-            for run, found in neighbourhoods(index.tree, queries, wanted, ties=False):
-                # The lists are padded to one length, so that they can be sorted together.
-                firsts, ends = found.starts[:-1, None], found.starts[1:, None]
-                entries = firsts + np.arange((ends - firsts).max())
-                padded = np.where(entries < ends, found.squares.take(entries, mode="clip"), np.inf)
-                nearest = firsts + padded.argsort()[:, :wanted]
-                distances[rows[run], :wanted] = np.sqrt(found.squares[nearest]) * index.metric.unit
-                numbers[rows[run], :wanted] = index.rows.take(found.positions[nearest])
+            for run, found in neighbourhoods(index.tree, queries, min(k, self.n), ties=False):
+                _write_sorted(found, index.metric.unit, index.rows, rows[run], distances, numbers)
 
-        if len(values):
-            index.for_blocks(work, self._schema, values, n_jobs)
+        index.for_blocks(work, self._schema, values, n_jobs)
         where = (0 if single else slice(None), 0 if k == 1 else slice(None))
         return distances[where], numbers[where]
 
@@ -446,8 +448,7 @@ class KDTree(VersionedPickle):
                 for row, start, stop in zip(rows[run], found.starts, found.starts[1:]):
                     answers[row] = numbers[start:stop]
 
-        if len(values):
-            index.for_blocks(work, self._schema, values, n_jobs)
+        index.for_blocks(work, self._schema, values, n_jobs)
         return answers[0] if single else answers
 
     def _read(self, x: Any) -> tuple[Floats, bool]:
@@ -457,3 +458,24 @@ class KDTree(VersionedPickle):
         if single:
             x = x.to_frame().T if isinstance(x, pd.Series) else [x]
         return self._schema.read(x, "KDTree"), single
+
+
+@kernel
+def _write_sorted(
+    found: Neighbours, unit: float, rows: Ints, asked: Ints, distances: Floats, numbers: Ints
+) -> None:
+    """Write the distances and row numbers of the queries ``asked``, nearest first."""
+    starts, _, squares, _, positions = found
+    for q, answer in enumerate(asked):
+        start, count = starts[q], starts[q + 1] - starts[q]
+        gap = count // 16 + 1
+        while gap:  # Shell's sort, which for a short list is plain insertion.
+            for i in range(start + gap, start + count):
+                square, position, j = squares[i], positions[i], i
+                while j >= start + gap and squares[j - gap] > square:
+                    squares[j], positions[j], j = squares[j - gap], positions[j - gap], j - gap
+                squares[j], positions[j] = square, position
+            gap = (gap + 1) // 3
+        for i in range(min(count, distances.shape[1])):
+            distances[answer, i] = np.sqrt(squares[start + i]) * unit
+            numbers[answer, i] = rows[positions[start + i]]

@@ -69,8 +69,9 @@ class Store:
         self.slots[self.size : size], new = new[: len(changed)], new[len(changed) :]
         if len(new):
             # A slot that is chosen twice keeps the later row.
-            victims, from_end = np.unique(self._victims(new["arrival"])[::-1], return_index=True)
-            self.slots[victims], changed = new[::-1][from_end], np.union1d(changed, victims)
+            rows = dict(zip(self._victims(new["arrival"]).tolist(), range(len(new))))
+            self.slots[list(rows)] = new[list(rows.values())]
+            changed = np.array(sorted({*changed.tolist(), *rows}))
         self.size, self.n_seen = size, self.n_seen + count
         return changed
 
