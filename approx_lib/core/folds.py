@@ -40,6 +40,21 @@ def assign_folds(examples: Examples, n_folds: int, seed: int) -> Ints:
     return folds
 
 
+def share_out(examples: Examples, n_folds: int, seed: int) -> Floats:
+    """The share of each example that lies in each fold, with a row per example.
+
+    Every copy of a row draws its own fold, and so does each occurrence that ``counts`` stands for.
+    That suits a question about the next row to be drawn, which may well repeat an old one.
+    """
+    rng = np.random.default_rng(seed)
+    keys, strata = _row_keys(examples, rng)
+    order, distinct = np.lexsort((keys, strata)), np.empty(len(keys), dtype=np.int64)
+    differs = (np.diff(keys[order]) != 0) | (np.diff(strata[order]) != 0)
+    distinct[order] = np.append(0, differs.cumsum())
+    copies = np.bincount(distinct, examples.counts).astype(np.int64)
+    return (rng.multinomial(copies, np.full(n_folds, 1 / n_folds)) / copies[:, None])[distinct]
+
+
 def shuffled_rows(examples: Examples, seed: int) -> Ints:
     """A random order of the examples, which is the same whatever order they came in."""
     rng = np.random.default_rng(seed)

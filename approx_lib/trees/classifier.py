@@ -1,27 +1,106 @@
-"""A decision tree for classes, from the same grower as the model tree."""
+"""A decision tree that estimates the probabilities of classes. Appendix G derives it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
-from sklearn.base import ClassifierMixin
+from scipy.special import softmax, xlogy
 
-from approx_lib.core.compile import Floats, Ints
-from approx_lib.core.estimator import check_choice, check_number
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.estimator import LabelClassifierMixin, check_choice, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.trees.base import SingleTree, as_shares, least_leaf
+from approx_lib.core.folds import share_out
+from approx_lib.trees.base import SingleTree, as_shares, least_leaf, subset
 from approx_lib.trees.grow import grow_for_classes
+from approx_lib.trees.nodes import LEAF, NODE, Tree
 from approx_lib.trees.printing import Names
 from approx_lib.trees.prune import prune
 from approx_lib.trees.reading import rule_frame
 from approx_lib.trees.rules import Description, Rule, spell, walk
 from approx_lib.trees.split import CRITERIA, Settings
 
+PRICES = np.geomspace(0.5, 32, 13)
+"""What a test may be asked to save, in the log loss of the training set."""
+N_FOLDS, ENOUGH_HELD_OUT = 5, 2000
+"""No further fold is tried once this many examples have judged the prices."""
+MISTAKE, LUCK = 2.0, 8.0
+"""What a wrong class adds to the held-out cost, and a difference in cost that luck could make."""
+LEAST_PROBABILITY = 1e-12
+"""Each level shrinks the probability of an absent class, and a deep tree would round it to 0."""
 
-class TreeClassifier(ClassifierMixin, SingleTree):
-    """A pruned decision tree that tests nominal attributes as they are.
+
+def leaf_log_loss(counts: Floats) -> Floats:
+    """The log loss of each node's own class shares on its examples: their number times entropy."""
+    weights = counts.sum(axis=1)
+    return xlogy(weights, weights) - xlogy(counts, counts).sum(axis=1)
+
+
+@subroutine
+def smoothed_share(count: float, weight: float, prior: float) -> float:
+    """A class's share in a node that has one more example, divided as its parent predicts."""
+    return (count + prior) / (weight + 1)
+
+
+@subroutine
+def trust(saving: float, price: float) -> float:
+    """How far a test's branches may depart from their parent: the part of its saving that is net."""
+    return 1.0 if price == 0 else 1 - price / saving if saving > price else 0.0
+
+
+def held_out_cost(of_truth: Floats, of_winner: Floats) -> Floats:
+    """An example's log loss, plus ``MISTAKE`` if another class was given a higher probability.
+
+    By log loss alone, a concept would lose small leaves that are more often right than wrong.
+    """
+    return -np.log(of_truth) + MISTAKE * (of_truth < of_winner - LEAST_PROBABILITY)
+
+
+def vote_on_price(costs: Floats) -> float:
+    """The geometric mean of ``PRICES``, in which a higher held-out cost means a smaller vote.
+
+    Taking the best price alone would follow the luck of the folds in a small table.
+    """
+    return float(np.exp(softmax(-costs / LUCK) @ np.log(PRICES)))
+
+
+def estimate(tree: Tree, losses: Floats, price: float) -> tuple[Floats, Floats]:
+    """The trust in each node's test, which is 0 if it should go, and each node's probabilities."""
+    trusts, probabilities = np.zeros(len(losses)), np.empty_like(tree.models)
+    nodes, counts = frozen(tree.nodes, NODE), frozen(tree.models)
+    _estimate(nodes, counts, losses.copy(), price, trusts, probabilities)
+    return trusts, probabilities
+
+
+@kernel
+def _estimate(
+    nodes: Any, counts: Floats, costs: Floats, price: float, trusts: Floats, probabilities: Floats
+) -> None:
+    # Upwards, each node's cost becomes that of its best pruning.
+    for k in range(len(nodes) - 1, -1, -1):
+        left = nodes[k]["left"]
+        if left != LEAF:
+            saving = costs[k] - costs[left] - costs[left + 1]
+            trusts[k] = trust(saving, price)
+            costs[k] -= max(saving - price, 0.0)
+    # Downwards. The root has no parent, so it leans on equal shares.
+    for k in range(len(nodes)):
+        parent, is_root = nodes[k]["parent"], k == 0
+        part = 1.0 if is_root else trusts[parent]
+        if part == 0:
+            trusts[k] = 0.0
+        for d in range(counts.shape[1]):
+            prior = 1 / counts.shape[1] if is_root else probabilities[parent, d]
+            own = smoothed_share(counts[k, d], nodes[k]["weight"], prior)
+            probabilities[k, d] = max(prior + part * (own - prior), LEAST_PROBABILITY)
+
+
+class TreeClassifier(LabelClassifierMixin, SingleTree):
+    """A decision tree that is pruned and smoothed for the log loss of its probabilities.
+
+    Each test must save a price in log loss, or it is pruned. A node's class shares are drawn
+    towards its parent's, the more the less the test between them saved. This file opens with the
+    equations, and appendix G derives them.
 
     Parameters
     ----------
@@ -30,26 +109,26 @@ class TreeClassifier(ClassifierMixin, SingleTree):
     nominal_tests : {"membership", "equality"}, default="membership"
         Whether a test may name a set of labels, or only one.
     min_samples_leaf : float, default=1
-        The least number of examples, or total weight, in a leaf.
+        The least number of examples in a leaf.
     max_depth : int or None, default=None
     max_bins : int or None, default=256
         Attributes are compared on at most this many thresholds each, and the winner's is then
         refined. None tries every threshold.
     pruning : {"estimate", "holdout", None}, default="estimate"
-        Prune by a pessimistic estimate of the error, on a third of the examples set aside, or not
-        at all. Tests that gain nothing are grown too, since those below them may.
-    confidence : float, default=0.25
-        A leaf's error rate is taken to be so high that no more mistakes than it made would occur
-        with this probability. Smaller values prune more.
+        Prune by ``price``, by the log loss on a third of the examples set aside, or not at all.
+        Tests that gain nothing are grown too, since those below them may.
+    price : float or "auto", default="auto"
+        The log loss, summed over the training examples, that each test must save. "auto" chooses
+        it by cross-validation, for which up to five more trees are grown.
     random_state : int, RandomState or None, default=0
-        Chooses the examples set aside.
+        Chooses the folds, or the examples set aside.
 
     Attributes
     ----------
     classes_ : ndarray
     n_leaves_, n_nodes_, depth_ : int
-    estimated_error_ : float
-        The pessimistic estimate of the error rate.
+    price_ : float
+        The price used. It is 0 unless ``pruning`` is "estimate".
     feature_importances_ : ndarray
         Each attribute's share of the impurity removed.
 
@@ -70,7 +149,7 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         max_depth: int | None = None,
         max_bins: int | None = 256,
         pruning: str | None = "estimate",
-        confidence: float = 0.25,
+        price: float | str = "auto",
         random_state: Any = 0,
     ) -> None:
         self.criterion = criterion
@@ -79,38 +158,31 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         self.max_depth = max_depth
         self.max_bins = max_bins
         self.pruning = pruning
-        self.confidence = confidence
+        self.price = price
         self.random_state = random_state
 
     def predict(self, X: Any) -> np.ndarray:
-        """The commonest class in the leaf that each row reaches."""
+        """The most probable class of each row."""
         positions = self._predict_values(self._read(X))
         return self.classes_[positions]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The share of each of ``classes_`` in the leaf that each row reaches."""
-        return self.proba_values(self._read(X))
+        """The probability of each of ``classes_`` in the leaf that each row reaches."""
+        return self._proba_values(self._read(X))
 
     def _predict_values(self, values: Floats) -> Ints:
         """Positions in ``classes_``, for a matrix that the table reader has already read."""
         return self._winners[self._route(values)]
 
-    def proba_values(self, values: Floats) -> Floats:
+    def _proba_values(self, values: Floats) -> Floats:
         """``predict_proba`` for a matrix that the table reader has already read."""
-        counts = self.tree_.models[self._route(values)]
-        return counts / counts.sum(axis=1, keepdims=True)
+        return self._probabilities[self._route(values)]
 
     def prune_by(self, errors: Floats) -> Self:
         """Prune by any measure that adds up over leaves, given for each of ``tree_.nodes``."""
-        super().prune_by(errors)
-        self._winners = self.tree_.models.argmax(axis=1)
+        estimates = prune(self.tree_._replace(models=self._probabilities), errors)
+        self._keep(prune(self.tree_, errors), estimates.models)
         return self
-
-    @property
-    def estimated_error_(self) -> float:
-        """The pessimistic estimate of the error rate."""
-        leaves = self.tree_.nodes[self.tree_.leaves]
-        return float(estimated_mistakes(leaves, self.confidence).sum() / leaves["weight"].sum())
 
     @property
     def feature_importances_(self) -> Floats:
@@ -119,46 +191,80 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         return as_shares(np.bincount(tests["column"], tests["gain"].clip(0), self.n_features_in_))
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each leaf: its rule, its size, its class and its mistakes."""
-        return rule_frame(self.rules(), lambda r: {"class": r.prediction, "mistakes": r.error})
+        """A row for each leaf: its rule, size, class, mistakes and probabilities."""
+
+        def columns(rule: Rule) -> dict[str, Any]:
+            shares = {f"P({c})": p for c, p in zip(self.classes_, rule.probabilities)}
+            return {"class": rule.prediction, "mistakes": rule.error} | shares
+
+        return rule_frame(self.rules(), columns)
 
     def _grow(self, examples: Examples) -> None:
         check_choice("criterion", self.criterion, ("gini", "entropy"))
         check_choice("nominal_tests", self.nominal_tests, ("membership", "equality"))
         check_number("min_samples_leaf", self.min_samples_leaf, 0, above=True)
-        check_number("confidence", self.confidence, 0, 0.5, above=True)
-        self.classes_ = examples.classes
+        check_number("price", self.price, 0, also=["auto"])
+        self.classes_, self.price_ = examples.classes, 0.0
+        tree = self._unpruned(examples)
+        if self.pruning == "estimate":
+            self.price_ = (
+                self._choose_price(examples) if self.price == "auto" else float(self.price)
+            )
+        trusts, probabilities = estimate(tree, leaf_log_loss(tree.models), self.price_)
+        estimates = tree._replace(models=probabilities).cut(trusts == 0)
+        self._keep(tree.cut(trusts == 0), estimates.models)
+
+    def _keep(self, tree: Tree, probabilities: Floats) -> None:
+        self.tree_, self._probabilities = tree, probabilities
+        self._winners = probabilities.round(12).argmax(axis=1)
+
+    def _unpruned(self, examples: Examples) -> Tree:
         settings = Settings(
             CRITERIA[self.criterion],
             least_leaf(self.min_samples_leaf, examples),
             equality_only=self.nominal_tests == "equality",
             **self._limits(),
         )
-        tree = grow_for_classes(examples, settings)
-        if self.pruning == "estimate":
-            tree = prune(tree, estimated_mistakes(tree.nodes, self.confidence))
-        self.tree_ = tree
-        self._winners = self.tree_.models.argmax(axis=1)
+        return grow_for_classes(examples, settings)
+
+    def _choose_price(self, examples: Examples) -> float:
+        """Grow a tree without each fold, and see what each price costs on that fold."""
+        costs, n_held_out = np.zeros(len(PRICES)), 0.0
+        for shares in share_out(examples, N_FOLDS, draw_seed(self.random_state)).T:
+            if n_held_out >= ENOUGH_HELD_OUT or shares.max() == 0 or shares.min() == 1:
+                continue
+            held = subset(examples._replace(weights=examples.weights * shares), shares > 0)
+            rest = subset(examples._replace(weights=examples.weights * (1 - shares)), shares < 1)
+            tree = self._unpruned(rest)
+            leaves, own = tree.route(held.values, np.zeros(0))[0], leaf_log_loss(tree.models)
+            for k, price in enumerate(PRICES):
+                probabilities = estimate(tree, own, price)[1]
+                of_winner = probabilities.max(axis=1)[leaves]
+                costs[k] += held.weights @ held_out_cost(
+                    probabilities[leaves, held.targets], of_winner
+                )
+            n_held_out += held.weights.sum()
+        return vote_on_price(costs)
 
     def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
         truths = pd.Index(self.classes_).get_indexer(examples.classes)[examples.targets]
-        return lambda rows, nodes: self._winners[nodes] != truths[rows]
+        losses = -np.log(self._probabilities)
+        # A class that training never saw is equally unforeseen in every node.
+        return lambda rows, nodes: losses[nodes, truths[rows]] * (truths[rows] >= 0)
 
-    def _describe(self, taken: Any = ()) -> Description:
+    def _describe(self, taken: Iterable[str] = ()) -> Description:
         self._check_fitted()
         tree, attributes = self.tree_, self.schema_.attributes
         classes = tuple(pd.Series(self.classes_).tolist())
         target = Names([*self.schema_.names, *taken]).new(self.target_name_)
-        facts, rules = tree.nodes[["left", "weight", "error"]].tolist(), []
+        conclusions, rules = [f"{target} = {spell(label)}" for label in classes], []
         for k, path in walk(tree, attributes, self._has_missing, self._units):
-            (left, weight, error), label = facts[k], classes[self._winners[k]]
-            counts, conclusion = tree.models[k].round(9), f"{target} = {spell(label)}"
-            shares = tree.models[k] / tree.models[k].sum()
-            rules.append(Rule(k, not left, path, weight, error, label, conclusion, counts, shares))
+            counts, d, is_leaf = (
+                tree.models[k].round(9),
+                self._winners[k],
+                tree.nodes[k]["left"] == LEAF,
+            )
+            weight = float(tree.nodes[k]["weight"])
+            facts = weight, max(weight - float(counts[d]), 0.0), classes[d], conclusions[d], counts
+            rules.append(Rule(k, bool(is_leaf), path, *facts, self._probabilities[k].copy()))
         return Description(target, attributes, rules, classes)
-
-
-def estimated_mistakes(nodes: Any, confidence: float) -> Floats:
-    """The number of mistakes at the upper limit of a binomial confidence interval."""
-    n, wrong = nodes["weight"], nodes["error"]
-    return n * betaincinv(wrong + 1, n - wrong, 1 - confidence)

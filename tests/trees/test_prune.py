@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binom
 
 from approx_lib.trees import M5_PRIME, ModelTreeRegressor, TreeClassifier
 
@@ -61,12 +60,6 @@ def test_holdout_grows_on_two_thirds_and_prunes_on_the_rest():
     tree = ModelTreeRegressor(**FULL | {"pruning": "holdout"}).fit(x, y)
     assert sum(rule.weight for rule in tree.rules()) == 200
     assert tree.n_leaves_ < 15 and tree.score(*wave(4)) > 0.75
-
-
-def test_the_pessimistic_error_is_a_binomial_limit():
-    y = np.r_[[0] * 17, [1] * 3]
-    rate = TreeClassifier().fit(np.zeros((20, 1)), y).estimated_error_
-    assert binom.cdf(3, 20, rate) == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize("seed", range(5))

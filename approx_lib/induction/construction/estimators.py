@@ -385,7 +385,7 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """The share of each of ``classes_`` in the leaf that each row reaches."""
         values = self._projected(X)
-        return self.estimator_.proba_values(values)
+        return self.estimator_._proba_values(values)
 
 
 class ConstructiveRegressor(RegressorMixin, ConstructiveEstimator):

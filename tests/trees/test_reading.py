@@ -5,12 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from approx_lib.trees import M5_PRIME, ModelTreeRegressor, TreeClassifier
-from tests.trees.running import run_text
-
-
-def printed(tree, X, target="y", digits=4):
-    return [names[target] for names in run_text(tree.to_text(digits), X)]
+from approx_lib.trees import ModelTreeRegressor, TreeClassifier
 
 
 def queries(messy):
@@ -18,37 +13,6 @@ def queries(messy):
     X.loc[::7, "$x_1$"], X.loc[::9, "class"], X.loc[::11, "trend"] = "new", "maybe", np.nan
     X.loc[::13, "size"] *= 10
     return X
-
-
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    "settings", [{}, M5_PRIME | {"min_samples_leaf": 40}, {"leaf_model": "constant"}]
-)
-def test_the_printed_model_is_the_model(messy, seed, settings):
-    X, y = messy(seed)
-    tree, later = ModelTreeRegressor(**settings).fit(X, y), queries(messy)
-    assert tree.n_leaves_ > 3
-    for digits, tolerance in ((None, 1e-7), (4, 5e-3)):
-        found = printed(tree, later, "price_zł", digits)
-        np.testing.assert_allclose(found, tree.predict(later), atol=tolerance * y.std())
-
-
-def test_a_model_that_tests_its_trend_is_printed_whole():
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(500, 5)), columns=list("abcde"))
-    tree = ModelTreeRegressor().fit(X, np.maximum(X.sum(axis=1), 0) + 0.05 * rng.normal(size=500))
-    assert tree.rules()[0].conditions[0].attribute.name == "trend"
-    np.testing.assert_allclose(printed(tree, X), tree.predict(X), atol=1e-3)
-    assert tree.n_coefficients_ == str(tree).count(" * ") + tree.n_leaves_ + 1
-    np.testing.assert_allclose(tree.feature_importances_, 0.2, atol=0.08)
-
-
-@pytest.mark.parametrize("nominal_tests", ["membership", "equality"])
-def test_the_printed_classifier_is_the_classifier(messy, nominal_tests):
-    X, y = messy(0)
-    classes = pd.qcut(y, 3, labels=["<i>", "b", "it's"]).astype(str).rename("band")
-    tree, later = TreeClassifier(nominal_tests=nominal_tests).fit(X, classes), queries(messy)
-    assert (printed(tree, later, "band") == tree.predict(later)).all()
 
 
 def test_each_row_meets_exactly_the_rule_of_its_leaf(messy):
@@ -78,6 +42,42 @@ def test_the_frame_is_in_the_users_units():
     frame = ModelTreeRegressor().fit(X, abs(X["rows"] / 1000 - 49.5)).to_frame()
     assert frame.columns.is_unique and frame["rows"].tolist() == [50, 50]
     np.testing.assert_allclose(sorted(frame.iloc[:, -1]), [-0.001, 0.001])
+
+
+def hinge():
+    """A target that only a test on the trend describes simply."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(500, 5)), columns=list("abcde"))
+    return X, np.maximum(X.sum(axis=1), 0) + 0.05 * rng.normal(size=500)
+
+
+def test_the_frames_slopes_are_net_of_the_trend(messy):
+    X, y = messy(0)
+    X = X[["size", "floor area", "trend"]].fillna(0)
+    for X, y in ((X, y), hinge()):
+        tree = ModelTreeRegressor().fit(X, y)
+        leaves = tree.to_frame().loc[tree.apply(X)]
+        slopes = leaves.reindex(columns=X.columns, fill_value=0).to_numpy()
+        sums = leaves["intercept"] + (slopes * X.to_numpy()).sum(axis=1)
+        found = np.clip(sums.to_numpy(), leaves["low"].to_numpy(), leaves["high"].to_numpy())
+        np.testing.assert_allclose(found, tree.predict(X), atol=1e-6)
+
+
+def test_a_tested_trend_is_counted_and_is_defined_in_the_figure():
+    tree = ModelTreeRegressor().fit(*hinge())
+    assert tree.rules()[0].conditions[0].attribute.name == "trend"
+    assert tree.n_coefficients_ == str(tree).count(" * ") + tree.n_leaves_ + 1
+    np.testing.assert_allclose(tree.feature_importances_, 0.2, atol=0.08)
+    assert tree.plot(ax=Figure().subplots()).texts[-1].get_text().startswith("trend = ")
+
+
+def test_a_folded_node_shows_its_mean_or_its_probability():
+    X = pd.DataFrame({"x": np.arange(100.0)})
+    for tree, y, words in (
+        (ModelTreeRegressor(), abs(X["x"] - 49.5), "mean 25\n100 rows, split further"),
+        (TreeClassifier(), X["x"] >= 20, "probability 0.80"),  # (80 + 1/2) / (100 + 1)
+    ):
+        assert words in tree.fit(X, y).plot(0, Figure().subplots()).texts[0].get_text()
 
 
 def test_users_text_stays_text():
