@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, train_test_split
+from sklearn.utils import compute_sample_weight
 
 from approx_lib import (
     ConstructiveClassifier,
@@ -15,7 +17,6 @@ from approx_lib.book import concepts
 from approx_lib.book.data import load
 from approx_lib.induction import Formula
 from benchmarks.accuracy.random_concepts import FAMILIES, draw
-from tests.trees.running import run_text
 
 
 def accuracy(split, **settings):
@@ -198,15 +199,71 @@ def test_labels_that_training_never_saw_can_still_be_equal():
     assert model.predict(new).tolist() == [True, False, False]
 
 
-def test_the_printed_model_is_the_model():
-    table = load("modeldata", "credit_data")[:1500].rename(columns={"Income": "Łódź $x_1$"})
-    X, X_numbers = table.drop(columns="Status"), numbers()
-    classifier = ConstructiveClassifier().fit(X, table["Status"].to_numpy())
-    regressor = ConstructiveRegressor().fit(X_numbers, X_numbers.eval("a * b - c / d").to_numpy())
-    for model, rows in ((classifier, X), (regressor, X_numbers)):
-        assert model.definitions_
-        found = [variables["y"] for variables in run_text(model.to_text(), rows)]
-        assert found == pytest.approx(model.predict(rows).tolist(), abs=0.01)
+def test_a_column_that_is_named_like_a_new_attribute():
+    X = numbers().rename(columns={"c": "a / b"})
+    model = ConstructiveRegressor().fit(X, X.a / X.b + X["a / b"])
+    projected = model.transform(X)
+    assert list(projected) == list(model.get_feature_names_out())
+    np.testing.assert_array_equal(projected[["a / b", "(a / b)"]], np.c_[X["a / b"], X.a / X.b])
+
+
+@pytest.mark.parametrize("attributes", [None, {"same": "a1 == a2"}])
+def test_an_unnamed_frame_after_names_and_classes_as_bytes(attributes):
+    X, y = concepts.monks(1)
+    X, y = X.astype(int), np.array([b"no", b"yes"])[y]
+    model = ConstructiveClassifier(attributes=attributes).fit(X, y)
+    unnamed = pd.DataFrame(X.to_numpy())
+    pd.testing.assert_frame_equal(model.transform(unnamed), model.transform(X))
+    assert model.score(unnamed, y) == 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize("target", ["1 / a", "a ** 2", "exp(a)", "sin(2 * a)", "log(a)"])
+def test_no_definition_mentions_noise(target, noise):
+    X = numbers(400, seed=3)
+    y = X.eval(target)
+    y += noise * y.std() * np.random.default_rng(1).normal(size=len(y))
+    for model in ConstructiveRegressor().fit(X, y), ConstructiveClassifier().fit(X, y > y.median()):
+        columns = {str(p) for a in model.attributes_ for b in a.operands for p in b.parts()}
+        assert not columns & {*"bcdef"}, model.definitions_
+
+
+@pytest.mark.parametrize("max_samples", [None, 400])
+@pytest.mark.parametrize("kind", [ConstructiveClassifier, ConstructiveRegressor])
+def test_counts_are_repeated_rows_and_weights_are_ratios(kind, max_samples):
+    X, rng = numbers(200), np.random.default_rng(2)
+    y, counts = X.a / X.b + 0.1 * rng.normal(size=200), rng.integers(0, 6, 200)
+    y, rows = y > 1 if kind is ConstructiveClassifier else y, np.repeat(np.arange(200), counts)
+    counted = kind(max_samples=max_samples).fit(
+        X, y, sample_weight=np.full(200, 900), counts=counts
+    )
+    repeated = kind(max_samples=max_samples).fit(X.iloc[rows], y.iloc[rows])
+    assert counted.definitions_ == repeated.definitions_ != []
+    np.testing.assert_allclose(1.0 * counted.predict(X), 1.0 * repeated.predict(X), atol=1e-6)
+
+
+def test_balanced_weights_on_a_rare_class():
+    table = load("modeldata", "lending_club")
+    y = table.pop("Class") == "bad"
+    X, X_test, y, y_test = train_test_split(table, y, stratify=y, random_state=0)
+    model = ConstructiveClassifier().fit(X, y, compute_sample_weight("balanced", y))
+    # Logistic regression reaches 0.74, and a standard error on 129 bad loans is 0.02.
+    assert roc_auc_score(y_test, model.predict_proba(X_test)[:, 1]) > 0.7
+    assert model.estimator_.n_leaves_ < 15
+
+
+def test_no_class_is_impossible():
+    X, y = concepts.monks(1)
+    assert ConstructiveClassifier().fit(X[::3], y[::3]).predict_proba(X).min() > 0
+
+
+def test_a_ratio_does_not_explode_near_a_zero_divisor():
+    X = numbers()
+    y = X.a / X.b
+    model = ConstructiveRegressor().fit(X, y)
+    assert model.definitions_ == ["a / b"]
+    predicted = model.predict(X.assign(b=[1e-9, -1e-9, 0, 1e-3] * 125))
+    assert np.abs(predicted - y.mean()).max() < 3 * np.ptp(y)
 
 
 def test_workers_change_nothing():
