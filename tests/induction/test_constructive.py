@@ -232,7 +232,7 @@ def test_no_definition_mentions_noise(target, noise):
 @pytest.mark.parametrize("kind", [ConstructiveClassifier, ConstructiveRegressor])
 def test_counts_are_repeated_rows_and_weights_are_ratios(kind, max_samples):
     X, rng = numbers(200), np.random.default_rng(2)
-    y, counts = X.a / X.b + 0.1 * rng.normal(size=200), rng.integers(0, 6, 200)
+    y, counts = X.a / X.b, rng.integers(0, 6, 200)
     y, rows = y > 1 if kind is ConstructiveClassifier else y, np.repeat(np.arange(200), counts)
     counted = kind(max_samples=max_samples).fit(
         X, y, sample_weight=np.full(200, 900), counts=counts

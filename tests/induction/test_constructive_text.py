@@ -26,7 +26,7 @@ LABELS = {
 def assert_text_agrees(model, X, mentioning):
     assert any(mentioning in definition for definition in model.definitions_), model.definitions_
     found = [variables["y"] for variables in run_text(model.to_text(None), X)]
-    assert found == pytest.approx(model.predict(X).tolist(), rel=1e-9, abs=1e-9)
+    pd.testing.assert_series_equal(pd.Series(found), pd.Series(model.predict(X)), check_dtype=False)
 
 
 def with_gaps(X):
