@@ -259,7 +259,7 @@ def test_no_class_is_impossible():
 
 def test_a_ratio_does_not_explode_near_a_zero_divisor():
     X = numbers()
-    y = X.a / X.b
+    y = X.a / X.b + 0.1 * np.random.default_rng(1).normal(size=len(X))
     model = ConstructiveRegressor().fit(X, y)
     assert model.definitions_ == ["a / b"]
     predicted = model.predict(X.assign(b=[1e-9, -1e-9, 0, 1e-3] * 125))

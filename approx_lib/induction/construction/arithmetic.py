@@ -18,11 +18,10 @@ from approx_lib.trees.rules import spell
 MOST_ROWS, MOST_CURVES, MOST_PAIRS, LARGEST = 1500, 30, 16, 4
 KNOTS = (0, 0.2, 0.5, 0.8, 0.97, 1)
 """The quantiles at which a curve may bend. Ratios have long tails, hence the one near the top."""
-CHANCE = 13.0
-"""Five ramps explain under this many examples' share of pure noise, 98 times in 100 (χ²)."""
+CHANCE = 20.0
+"""Five ramps explain under this many examples' share of pure noise, 999 times in 1,000 (χ²)."""
 PLAINNESS = 0.85
-"""A formula with a constant or a third column is credited with only this share of its gain."""
-TWO_STEPS = FITTED = SHUFFLE = True
+"""A formula with a fitted constant is credited with only this share of its gain."""
 
 
 class Screen:
@@ -57,11 +56,12 @@ class Screen:
         explained = (right * np.linalg.solve(gram, right)).sum(axis=(1, 2))
         return (explained / max((self.residuals**2).sum(), 1e-12)).round(7)
 
-    def needs_every_column(self, formula: Formula, gain: float) -> bool:
+    def needs_every_column(self, formula: Formula) -> bool:
         """Whether shuffling any one of its columns costs a formula more than half of its gain.
 
         Otherwise it only bends another column in a new way, as (b / a) / b does.
         """
+        [gain] = self.gains([formula])
         for column in {part for part in formula.parts() if isinstance(part, Column)}:
             values = self.rows.values.copy(order="F")
             values[:, column.position] = values[self.shuffled, column.position]
@@ -113,30 +113,19 @@ def arithmetic(situation: Situation, plain: bool = True) -> Iterator[Attributes]
     numbers = [a for a in numbers if a.n_values > 2]
     if len(numbers) < 2:
         return
-    screen, families = Screen(situation, numbers), []
+    screen, leaders = Screen(situation, numbers), []
     for a, b in screen.pairs():
-        family = _plain_formulas(screen, a, b) if plain else []
-        families.append(family + (_fitted_formulas(screen, a, b) if FITTED else []))
-    families.append(_two_steps(screen) if plain and TWO_STEPS else [])
-    leaders = []
-    for family in filter(None, families):
-        gains = screen.gains(family)
-        credits = gains * [
-            PLAINNESS if f.constants or family is families[-1] else 1 for f in family
-        ]
-        order = np.argsort(-credits, kind="stable")[:2]
-        leaders += [(credits[k] * 0.5**rank, gains[k], family[k]) for rank, k in enumerate(order)]
-    first = True
-    for _, gain, formula in sorted(leaders, key=lambda leader: -leader[0])[:8]:
-        if gain * len(screen.rows) < CHANCE:
-            continue
+        if family := (_plain_formulas(screen, a, b) if plain else []) + _fitted_formulas(
+            screen, a, b
+        ):
+            gains = screen.gains(family) * [PLAINNESS if f.constants else 1 for f in family]
+            leaders.append((gains.max(), family[gains.argmax()]))
+    for gain, formula in sorted(leaders, key=lambda leader: -leader[0])[:4]:
         if formula.function is _weighted_sum:
             formula = _best_slope(screen, *formula.operands)
-        if not SHUFFLE or screen.needs_every_column(formula, screen.gains([formula])[0]):
+        if gain * len(screen.rows) > CHANCE and screen.needs_every_column(formula):
             yield (*situation.attributes, formula)
-            if first:
-                yield (*(a for a in situation.attributes if a not in formula.parts()), formula)
-            first = False
+            yield (*(a for a in situation.attributes if a not in formula.parts()), formula)
 
 
 def unit_free_arithmetic(situation: Situation) -> Iterator[Attributes]:
@@ -160,19 +149,6 @@ def _plain_formulas(screen: Screen, a: Expression, b: Expression) -> list[Formul
             Formula("{0} + {1}", np.add, (a, b)),
         ]
     return formulas
-
-
-def _two_steps(screen: Screen) -> list[Formula]:
-    """The formulas in the three leading columns. In a / (b + c), neither step helps alone."""
-    columns = [a for a in screen.numbers if isinstance(a, Column) and not a.attribute.time][:3]
-    return [
-        formula
-        for a, b in combinations(_in_order(columns), 2)
-        for inner in _plain_formulas(screen, a, b)
-        for c in columns
-        for formula in _plain_formulas(screen, inner, c)
-        if c not in (a, b) or inner.function is formula.function
-    ]
 
 
 def _fitted_formulas(screen: Screen, a: Expression, b: Expression) -> list[Formula]:

@@ -35,7 +35,7 @@ from approx_lib.induction.evaluation import Folds, make_folds, paired_standard_e
 from approx_lib.induction.expressions import Attributes, Column, Equal, Expression, Rows, as_python
 from approx_lib.induction.search import map_jobs
 from approx_lib.trees import ModelTreeRegressor, TreeClassifier
-from approx_lib.trees.base import subset
+from approx_lib.trees.base import standardise, subset
 from approx_lib.trees.printing import Names
 
 Operator = Callable[[Situation], Iterable[Sequence[Expression]]]
@@ -213,10 +213,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         weights = (examples.weights / examples.counts)[drawn]
         sample = subset(examples, drawn)._replace(counts=np.ones(size), weights=weights)
         if sample.classes is None:  # Errors are then shares of the variance.
-            y = (sample.targets - sample.targets.min()) / (np.ptp(sample.targets) or 1.0)
-            y -= np.average(y, weights=weights)
-            deviation = np.sqrt(np.average(y**2, weights=weights))
-            sample = sample._replace(targets=y / (deviation or 1.0))
+            sample = standardise(sample)[0]
         if self.criterion != "error":
             return sample, []
         if isinstance(self.cv, Real):

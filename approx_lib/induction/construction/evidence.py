@@ -154,10 +154,9 @@ class Situation:
         raise ValueError(f"No column named {name!r} varies in the training data. Check the name.")
 
     def adding(self, *new: Expression) -> Iterator[Attributes]:
-        """The ways to bring in attributes: beside the current ones, alone, or with all columns."""
+        """The ways to bring in attributes: beside the current ones, or alone."""
         yield (*self.attributes, *new)
         yield new
-        yield (*self.evidence.columns, *self.constructed, *new)
 
     def partition(self, depth: int) -> Bits:
         """The examples in each node of the hypothesis at this depth, or leaf above it."""

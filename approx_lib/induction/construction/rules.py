@@ -10,7 +10,6 @@ from approx_lib.induction.construction.combinations import (
     Bits,
     Combination,
     Pool,
-    cheapest,
     grow,
     overlaps,
     padded,
@@ -74,26 +73,16 @@ def _cover(pool: Pool, sides: Bits) -> list[Combination]:
 
 
 def _surest_rule(pool: Pool, sides: Bits) -> Combination:
-    """A beam search that is led by information gain, and returns the surest rule that it meets."""
-    positives, negatives = sizes(sides)
-    if not positives or not negatives:
-        return ()
-    prior = positives / (positives + negatives)
-    met: list[tuple[float, Combination]] = [(-prior, ())]
+    """The rule whose precision is surest to be high; none if it is not above the class's share."""
 
-    def losses(beam: Sequence[Combination]) -> Floats:
+    def doubts(beam: Sequence[Combination]) -> Floats:
         hits, misses = overlaps(sides[:, None] & _covered(pool, beam), pool.truth)
-        count = np.maximum(hits + misses, 1)
-        met.extend(cheapest(beam, np.where(pool.bits < np.inf, -_lower_limit(hits, count), 0), 1))
-        gain = hits * np.log2(np.maximum(hits, 0.5) / count / prior)
-        # Go on only from rules that got narrower, still err, and could yet beat the surest.
-        hopeful = (
-            (misses < misses[:, :1]) & (misses > 0) & (hits / (hits + DOUBT**2) > -min(met)[0])
-        )
-        return np.where(hopeful, pool.bits - gain, np.inf)
+        limits = _lower_limit(hits, np.maximum(hits + misses, 1))
+        return np.where(pool.bits < np.inf, -limits, np.inf)
 
-    grow(losses, BEAM, LONGEST, None)
-    return min(met, key=lambda found: found[0])[1]
+    positives, negatives = sizes(sides)
+    doubt, rule = min(grow(doubts, BEAM, LONGEST, 1), key=lambda found: found[0], default=(0, ()))
+    return rule if -doubt * (positives + negatives) > positives else ()
 
 
 def _lower_limit(hits: Floats, count: Floats) -> Floats:
