@@ -1,16 +1,324 @@
 """Attributes as the features of a linear model: scaled numbers, ranks and indicators (13.45)."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel
-from approx_lib.core.features import Features
-from approx_lib.core.table import Schema
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.examples import Examples
+from approx_lib.core.table import Schema, varies
 
 # An attribute's indicators: "missing", then for a nominal one "unseen" and one per label.
 FIRST_LABEL = 2
+# The rows of an array of column statistics, in the order of the fields of ``Summary``.
+WEIGHT, MEAN, DEVIATION, LOW, HIGH, MISSING = range(6)
 BLOCK_ROWS = 256
+# A cell is wild if it lies this many times the range of the other cells beyond them all.
+WILD_GAP = 30
+NO_INTS, NO_FLOATS = frozen([], np.int64), frozen([])
+
+
+class EncodedTable(NamedTuple):
+    """A table, dense or else in compressed sparse rows, and what ``encode_row`` does to it."""
+
+    values: Floats
+    starts: Ints
+    positions: Ints
+    entries: Floats
+    centre: Floats
+    factor: Floats
+    slots: Ints
+    constant: float
+
+
+class FeatureVector(NamedTuple):
+    """φ(x). It begins with ``dense``, and the rest is zero but for a few features.
+
+    Those are ``entries[k]`` at ``positions[k]``, for k below ``n_sparse[0]``.
+    """
+
+    dense: Floats
+    positions: Ints
+    entries: Floats
+    n_sparse: Ints
+
+
+@subroutine(inline=True)
+def indicator(value: float, slots: Ints, j: int) -> int:
+    """The place of the indicator (13.45) that a cell of attribute j sets, or -1 for a number."""
+    if np.isnan(value):
+        return slots[j]
+    return slots[j] + FIRST_LABEL + int(value) if slots[j + 1] - slots[j] > 1 else -1
+
+
+@subroutine
+def new_feature_vector(table: EncodedTable) -> FeatureVector:
+    """Room for the features of any one row, with the constant in its place."""
+    n, width = len(table.centre), table.values.shape[1]
+    # The processor takes 16 numbers at a time faster than it takes a remainder, so pad with zeros.
+    dense = np.zeros(min(16 * (width // 16 + 1), table.slots[-1]) if width else 0)
+    positions, entries = np.empty(n + 1, np.int64), np.empty(n + 1)
+    if width:
+        dense[n] = table.constant
+    else:
+        positions[0], entries[0] = n, table.constant
+    return FeatureVector(dense, positions, entries, np.empty(1, np.int64))
+
+
+@subroutine(sums=True, inline=True)
+def encode_row(table: EncodedTable, i: int, phi: FeatureVector) -> float:
+    """Write the features of row i into ``phi``, and return ‖φ‖²."""
+    width, length, size = table.values.shape[1], 0.0, 0
+    for j in range(width):
+        feature = (table.values[i, j] - table.centre[j]) * table.factor[j]
+        phi.dense[j], length = feature, length + feature * feature
+    if table.slots[width] - table.slots[0] > width or np.isnan(length):  # labels or gaps
+        length = 0.0
+        for j in range(width):
+            place = indicator(table.values[i, j], table.slots, j)
+            if place >= 0:
+                phi.dense[j], phi.positions[size], phi.entries[size] = 0.0, place, 1.0
+                size += 1
+            length += 1.0 if place >= 0 else phi.dense[j] ** 2
+    if width == 0:
+        size = 1
+        for k in range(table.starts[i], table.starts[i + 1]):
+            j = table.positions[k]
+            phi.positions[size], phi.entries[size] = j, table.entries[k] * table.factor[j]
+            length, size = length + phi.entries[size] ** 2, size + 1
+    # Every path ends by using both tuples. Otherwise numba counts references to their arrays,
+    # which takes as long as all the rest.
+    phi.n_sparse[0] = size
+    return length + table.constant
+
+
+class Encoding:
+    """Turns the matrix of the table reader into features, and weights into the user's units.
+
+    Feature j is attribute j, centred and scaled (0 if it is missing, nominal or never varies), and
+    feature n is the constant. Attribute j's indicators follow, from ``slots[j]`` to
+    ``slots[j + 1]``. A *model* is a vector in the same layout but in the user's units: the slopes,
+    the intercept, and what an attribute adds when it is missing or has a given label.
+
+    Without a constant, or on sparse input, columns are scaled by their largest magnitude and not
+    centred. With ``scale=False`` they are left as they are.
+    """
+
+    def __init__(self, schema: Schema, *, scale: bool = True, constant: bool = True) -> None:
+        self.schema, self.scale, self.constant, self.saw_sparse = schema, scale, constant, False
+        sizes = [
+            FIRST_LABEL + len(a.labels) if a.kind == "nominal" else 1 for a in schema.attributes
+        ]
+        self.n = len(sizes)
+        self.slots = frozen(np.cumsum([self.n + 1, *sizes]), np.int64)
+        self.n_features = int(self.slots[-1])
+        self.n_nominal = sum(size > 1 for size in sizes)
+        self.statistics = np.zeros((6, self.n))
+        self.frequencies = np.zeros(self.n_features)
+        """The weight of all the examples at n, and of those that set each indicator after it."""
+        self.wild_columns: frozenset[int] = frozenset()
+        self.centre, self.factor = frozen(np.zeros(self.n)), frozen(np.ones(self.n))
+
+    def updated(self, examples: Examples, hide_wild: bool = False) -> tuple["Encoding", Examples]:
+        """A new encoding that has also seen these examples, and the examples as it saw them.
+
+        With ``hide_wild``, their wild cells have been emptied.
+        """
+        values, weights = examples.values, frozen(examples.weights)
+        new = self._copy_for(examples.schema)
+        if not isinstance(values, np.ndarray):
+            new.saw_sparse = True
+            new.frequencies[self.n] += weights.sum()
+            _pool_columns(new.statistics, _sparse_statistics(values, weights))
+            return new._rescaled(), examples
+        add_rows(new.statistics, frozen(values), weights)
+        if hide_wild and (wild := find_wild_cells(examples, new.statistics, self.statistics)):
+            values, new.statistics = values.copy(), np.array(self.statistics)
+            for j, rows in wild.items():
+                warnings.warn(
+                    f"Column {new.schema.names[j]!r} holds {values[rows[0], j]:g}, far from its "
+                    f"other values, with an ordinary target. {len(rows)} cell(s) count as missing.",
+                    stacklevel=2,
+                )
+                values[rows, j] = np.nan
+            add_rows(new.statistics, frozen(values), weights)
+            new.wild_columns, examples = (
+                self.wild_columns.union(wild),
+                examples._replace(values=values),
+            )
+        _count_indicators(frozen(values), weights, new.slots, new.statistics, new.frequencies)
+        return new._rescaled(), examples
+
+    def without_wild_cells(self, values: Any) -> Any:
+        """Later rows, with their wild cells emptied in the columns that had some in training."""
+        if not self.wild_columns or not isinstance(values, np.ndarray):
+            return values
+        values = values.copy()
+        for j in self.wild_columns:
+            is_near = _is_near(values[:, j], *self.statistics[[LOW, HIGH], j])
+            values[~is_near & np.isfinite(values[:, j]), j] = np.nan
+        return values
+
+    def pooled(self, other: "Encoding", schema: Schema, ratio: float) -> "Encoding":
+        """The encoding of two sets of examples together, the other's weights times ``ratio``."""
+        new, statistics = self._copy_for(schema), other.statistics.copy()
+        statistics[[WEIGHT, MISSING]] *= ratio
+        _pool_columns(new.statistics, statistics)
+        new.frequencies[new.places_of(other)] += ratio * other.frequencies
+        new.saw_sparse |= other.saw_sparse
+        new.wild_columns |= other.wild_columns
+        return new._rescaled()
+
+    def table(self, values: Any, *, scaled: bool = True) -> EncodedTable:
+        """The rows as kernels take them: ``scaled`` for weights, and otherwise for a model."""
+        if isinstance(values, np.ndarray):
+            cells = frozen(values), NO_INTS, NO_INTS, NO_FLOATS
+        else:
+            indices = frozen(values.indptr, np.int64), frozen(values.indices, np.int64)
+            cells = frozen(np.empty((values.shape[0], 0))), *indices, frozen(values.data)
+        if scaled:
+            return EncodedTable(*cells, self.centre, self.factor, self.slots, float(self.constant))
+        return EncodedTable(
+            *cells, frozen(np.zeros(self.n)), frozen(np.ones(self.n)), self.slots, 1.0
+        )
+
+    def features(self, values: Any) -> tuple[Floats, Any]:
+        """Φ in two parts: dense columns that end with the constant, and a sparse rest or None.
+
+        The rest has a column for each feature in ``used``, and is zero under the dense ones.
+        """
+        dense, starts, positions, entries = _encode_rows(self.table(values))
+        if len(entries) == 0:
+            return dense, None
+        rest = sparse.csr_array((entries, positions, starts), shape=(len(dense), self.n_features))
+        return dense, rest[:, self.used()]
+
+    def matrix(self, values: Any) -> Floats:
+        """Φ as a dense matrix, with a column for each feature in ``used``."""
+        dense, rest = self.features(values)
+        matrix = np.zeros((len(dense), len(self.used()))) if rest is None else rest.toarray()
+        matrix[:, self.n + 1 - dense.shape[1] : self.n + 1] = dense
+        return matrix
+
+    def used(self) -> Ints:
+        """The places of the attributes, the constant, and the indicators that are ever set."""
+        is_used = self.frequencies > 0
+        is_used[: self.n] = True
+        return is_used.nonzero()[0]
+
+    def mean_squares(self) -> Floats:
+        """The mean of each feature's square over the examples seen."""
+        (weight, mean, deviation), n = self.statistics[:LOW], self.n
+        squares = self.frequencies.copy()
+        squares[:n] = weight * (np.hypot(deviation, mean - self.centre) * self.factor) ** 2
+        squares[n] *= self.constant
+        return squares / self.frequencies[n]
+
+    def inverse_mean_squares(self) -> Floats:
+        """A step for each weight. A feature that is seldom on gets one that much larger."""
+        squares = self.mean_squares()
+        return np.divide(1, squares, out=np.zeros_like(squares), where=squares > 0)
+
+    def places_of(self, other: "Encoding") -> Any:
+        """Where each feature of ``other``, whose labels this one has too, stands here."""
+        if other.schema is self.schema:
+            return slice(None)
+        places = list(range(self.n + 1))
+        pairs = zip(self.schema.attributes, other.schema.attributes)
+        for start, (mine, theirs) in zip(self.slots.tolist(), pairs):
+            places.append(start)
+            if mine.kind == "nominal":
+                places.append(start + 1)
+                places += [start + FIRST_LABEL + int(mine.codes[v]) for v in theirs.labels]
+        return np.array(places)
+
+    def to_model(self, weights: Floats) -> Floats:
+        """Weights in the user's units. What training never saw gets its attribute's mean effect."""
+        model = np.array(weights)
+        _to_model(
+            model, self.centre, self.factor, self.slots, self.statistics[MEAN], self.frequencies
+        )
+        return model
+
+    def to_weights(self, model: Floats, earlier: "Encoding") -> Floats:
+        """The weights that predict as ``model``, a model of an ``earlier`` encoding, does."""
+        weights, n = np.array(model), self.n
+        if earlier.schema is not self.schema:  # A new label starts with the effect of "unseen".
+            sizes = np.diff(self.slots)
+            unseen = model[earlier.slots[:-1] + (sizes > 1)]
+            weights = np.concatenate([model[: n + 1], np.repeat(unseen, sizes)])
+            weights[self.places_of(earlier)] = model
+        weights[n] += model[:n] @ self.centre
+        weights[self.slots[:-1]] -= model[:n] * self.centre
+        np.divide(model[:n], self.factor, out=weights[:n], where=self.factor > 0)
+        return weights
+
+    def terms(self) -> dict[str, int]:
+        """The name and place of each number's slope and each label's indicator, in table order."""
+        places = {}
+        for j, attribute in enumerate(self.schema.attributes):
+            if attribute.kind != "nominal":
+                places[attribute.name] = j
+                continue
+            for place, label in enumerate(attribute.labels, self.slots[j] + FIRST_LABEL):
+                places[f"{attribute.name} = {label!r}"] = place
+        return places
+
+    def _copy_for(self, schema: Schema) -> "Encoding":
+        new = object.__new__(Encoding)
+        if schema is self.schema:
+            new.__dict__.update(self.__dict__, frequencies=np.array(self.frequencies))
+        else:
+            new = Encoding(schema, scale=self.scale, constant=self.constant)
+            new.frequencies[new.places_of(self)] = self.frequencies
+            new.saw_sparse, new.wild_columns = self.saw_sparse, self.wild_columns
+        new.statistics = np.array(self.statistics)
+        return new
+
+    def _rescaled(self) -> "Encoding":
+        scaling = _choose_scaling(
+            self.statistics, self.slots, self.scale, self.constant, self.saw_sparse
+        )
+        self.centre, self.factor = frozen(scaling)
+        return self
+
+
+def find_wild_cells(examples: Examples, statistics: Floats, earlier: Floats) -> dict[int, Ints]:
+    """For each column that has any, the rows of the few cells that are far from all the others.
+
+    One 99999 among ordinary numbers, with an ordinary target, would force the column's slope to
+    zero. If its target is extraordinary too, the cell may well be true, and is left alone.
+    ``statistics`` include these examples, and ``earlier`` are those of a stream before them.
+    """
+    values, targets, weights = examples.values, examples.targets, examples.weights
+    if len(targets) < 10:
+        return {}
+    # The ordinary range starts as the middle four fifths of a sample. Gaps are sorted to the end.
+    sample = np.sort(values[:: 1 + len(values) // 500], axis=0)
+    n_known, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(values.shape[1])
+    lows, highs = sample[n_known // 10, columns], sample[n_known - 1 - n_known // 10, columns]
+    is_suspect = (lows < highs) & ~_is_near(statistics[[LOW, HIGH]], lows, highs).all(axis=0)
+    wild = {}
+    for j in np.flatnonzero(is_suspect).tolist():
+        if examples.schema.attributes[j].kind != "continuous":
+            continue
+        column, ends, grown = values[:, j], None, (lows[j], highs[j])
+        seen = earlier[[LOW, HIGH], j] if earlier[WEIGHT, j] else []
+        while grown != ends:  # It takes in all that is near it, until it grows no more.
+            ends, near = grown, np.append(column[_is_near(column, *grown)], seen)
+            grown = near.min(), near.max()
+        is_wild = (column < grown[0]) | (column > grown[1])
+        others = targets[~is_wild]
+        is_ordinary = _is_near(targets[is_wild], others.min(), others.max(), gap=1).all()
+        if is_ordinary and 0 < weights[is_wild].sum() <= 0.1 * weights.sum():
+            wild[j] = np.flatnonzero(is_wild)
+    return wild
+
+
+def _is_near(values: Floats, low: Any, high: Any, gap: float = WILD_GAP) -> Any:
+    return (values >= low - gap * (high - low)) & (values <= high + gap * (high - low))
 
 
 class Summary(NamedTuple):
@@ -27,7 +335,7 @@ class Summary(NamedTuple):
 
 
 def summarise(values: Floats, weights: Floats) -> Summary:
-    """Summarise the columns of a matrix.
+    """Summarise the columns of a matrix, safely at any magnitude.
 
     >>> summary = summarise(np.array([[1e200], [3e200], [np.nan]]), np.ones(3))
     >>> summary.mean, summary.deviation
@@ -41,7 +349,7 @@ def summarise(values: Floats, weights: Floats) -> Summary:
 
 @kernel
 def add_rows(statistics: Floats, values: Floats, weights: Floats) -> None:
-    """Update ``statistics``, whose rows are the fields of ``Summary``, with further examples."""
+    """Update the ``statistics`` of the columns with further examples."""
     count, width = values.shape
     low, high, shrink = np.empty(width), np.empty(width), np.empty(width)
     weight, first, second = np.empty(width), np.empty(width), np.empty(width)
@@ -69,283 +377,125 @@ def add_rows(statistics: Floats, values: Floats, weights: Floats) -> None:
                 first[j] += share * position
                 second[j] += share * position * position
         for j in range(width):
-            centre, span = first[j] / weight[j], high[j] - low[j]
-            spread = span * np.sqrt(max(second[j] / weight[j] - centre * centre, 0.0))
-            mean, missing = low[j] + centre * span, block_weight - weight[j]
-            pool(statistics, j, weight[j], mean, spread, low[j], high[j], missing)
+            statistics[MISSING, j] += block_weight - weight[j]
+            if weight[j] > 0:
+                centre, span = first[j] / weight[j], high[j] - low[j]
+                spread = span * np.sqrt(max(second[j] / weight[j] - centre * centre, 0.0))
+                _pool(statistics, j, (weight[j], low[j] + centre * span, spread, low[j], high[j]))
+
+
+def _sparse_statistics(values: Any, weights: Floats) -> Floats:
+    (count, width), columns, total = values.shape, values.indices, weights.sum()
+    statistics = np.zeros((6, width))
+    is_full = np.bincount(columns, minlength=width) == count  # The others hold a zero.
+    statistics[WEIGHT], statistics[LOW, is_full], statistics[HIGH, is_full] = total, np.inf, -np.inf
+    np.minimum.at(statistics[LOW], columns, values.data)
+    np.maximum.at(statistics[HIGH], columns, values.data)
+    unit = np.maximum(np.abs(statistics[[LOW, HIGH]]).max(axis=0), 1e-300)
+    squares = sparse.csr_array(
+        ((values.data / unit[columns]) ** 2, columns, values.indptr), shape=values.shape
+    )
+    statistics[MEAN] = weights / total @ values
+    variance = weights / total @ squares - (statistics[MEAN] / unit) ** 2
+    statistics[DEVIATION] = unit * np.sqrt(np.maximum(variance, 0))
+    return statistics
+
+
+@subroutine
+def _pool(statistics: Floats, j: int, other: tuple[float, float, float, float, float]) -> None:
+    """Pool the statistics of column j with those of another set of examples."""
+    (weight, mean, deviation, low, high), before = other, statistics[WEIGHT, j]
+    old, new = before / (before + weight), weight / (before + weight)
+    gap = mean - statistics[MEAN, j]
+    unit = max(statistics[DEVIATION, j], deviation, abs(gap), 1e-300)  # so that no square overflows
+    within = old * (statistics[DEVIATION, j] / unit) ** 2 + new * (deviation / unit) ** 2
+    statistics[WEIGHT, j] += weight
+    statistics[MEAN, j] += new * gap
+    statistics[DEVIATION, j] = unit * np.sqrt(within + old * new * (gap / unit) ** 2)
+    statistics[LOW, j] = min(low, statistics[LOW, j]) if before > 0 else low
+    statistics[HIGH, j] = max(high, statistics[HIGH, j]) if before > 0 else high
 
 
 @kernel
-def pool(
-    statistics: Floats,
-    j: int,
-    weight: float,
-    mean: float,
-    deviation: float,
-    low: float,
-    high: float,
-    missing: float,
-) -> None:
-    """Pool the statistics of column ``j`` with those of another set of examples."""
-    statistics[5, j] += missing
-    if weight > 0:
-        before = statistics[0, j]
-        old, new = before / (before + weight), weight / (before + weight)
-        gap = mean - statistics[1, j]
-        unit = max(statistics[2, j], deviation, abs(gap), 1e-300)  # so that no square overflows
-        within = old * (statistics[2, j] / unit) ** 2 + new * (deviation / unit) ** 2
-        statistics[0, j] += weight
-        statistics[1, j] += new * gap
-        statistics[2, j] = unit * np.sqrt(within + old * new * (gap / unit) ** 2)
-        statistics[3, j] = min(low, statistics[3, j]) if before > 0 else low
-        statistics[4, j] = max(high, statistics[4, j]) if before > 0 else high
-
-
-class Encoding:
-    """Turns the matrix of the table reader into features, and weights into the user's units.
-
-    Feature 0 is the constant, and feature 1 + j is attribute j, centred and scaled (0 if it is
-    missing or nominal). Attribute j's indicators follow, from ``slots[j]`` to ``slots[j + 1]``.
-    A *model* is a vector in the same layout but in the user's units: the intercept, the slopes, and
-    what an attribute adds to the prediction when it is missing or has a given label.
-
-    Without a constant, or on sparse input, columns are scaled by their largest magnitude and not
-    centred. With ``scale=False`` they are left as they are.
-    """
-
-    def __init__(self, schema: Schema, *, scale: bool = True, constant: bool = True) -> None:
-        self.schema, self.scale, self.constant, self.saw_sparse = schema, scale, constant, False
-        sizes = [
-            FIRST_LABEL + len(a.labels) if a.kind == "nominal" else 1 for a in schema.attributes
-        ]
-        self.slots = np.array([1 + len(sizes), *sizes], dtype=np.int64).cumsum()
-        self.width = int(self.slots[-1])
-        self.n_nominal = sum(a.kind == "nominal" for a in schema.attributes)
-        self.statistics = np.zeros((6, len(sizes)))
-        self.counts = np.zeros(self.width)
-        """The weight of all examples at 0, and of those that set each indicator."""
-        self.scaling = np.zeros((2, len(sizes)))
-        """Each attribute's centre, and the factor that then multiplies it."""
-
-    def updated(self, schema: Schema, values: Any, weights: Floats) -> "Encoding":
-        """A new encoding that has also seen these examples, read with ``schema``."""
-        new = self._copy_for(schema)
-        if isinstance(values, np.ndarray):
-            add_rows(new.statistics, values, weights)
-            count_indicators(values, weights, new.slots, new.statistics, new.counts)
-        else:
-            new.saw_sparse = True
-            new.counts[0] += weights.sum()
-            np.maximum.at(new.statistics[4], values.indices, np.abs(values.data))
-        return new._rescaled()
-
-    def pooled(self, other: "Encoding") -> "Encoding":
-        """The encoding of two sets of examples together."""
-        new = self._copy_for(self.schema.joined(other.schema))
-        new.saw_sparse = self.saw_sparse or other.saw_sparse
-        new.counts[new.places_of(other)] += other.counts
-        for j, column in enumerate(other.statistics.T):
-            pool(new.statistics, j, *column)
-        if other.saw_sparse:
-            new.statistics[4] = np.maximum(new.statistics[4], other.statistics[4])
-        return new._rescaled()
-
-    def places_of(self, other: "Encoding") -> Any:
-        """Where each feature of ``other``, whose labels this one has too, stands here."""
-        if other.schema is self.schema:
-            return slice(None)
-        places = list(range(self.slots[0]))
-        pairs = zip(self.schema.attributes, other.schema.attributes)
-        for start, (mine, theirs) in zip(self.slots.tolist(), pairs):
-            places.append(start)
-            if mine.kind == "nominal":
-                places.append(start + 1)
-                places += [start + FIRST_LABEL + int(mine.codes[v]) for v in theirs.labels]
-        return np.array(places)
-
-    def features(self, values: Any, rows: Any) -> Features:
-        """The features of the given rows; for all the rows of a sparse matrix, ``slice(None)``."""
-        if not isinstance(values, np.ndarray):
-            part = values if isinstance(rows, slice) else values[rows]
-            return Features(
-                np.full((part.shape[0], 1), float(self.constant)),
-                part.indptr.astype(np.int64),
-                part.indices.astype(np.int64) + 1,
-                part.data * self.scaling[1, part.indices],
-            )
-        return Features(*encode(values, rows, self.scaling, self.slots, self.constant))
-
-    def state(self) -> tuple[Any, ...]:
-        """Everything that a kernel needs in order to update this encoding in place."""
-        return self.statistics, self.counts, self.scaling, self.slots, self.scale, self.constant
-
-    def used(self) -> Ints:
-        """The places of the constant, the attributes, and the indicators that are ever set."""
-        used = self.counts > 0
-        used[: self.slots[0]] = True
-        return used.nonzero()[0]
-
-    def to_model(self, weights: Floats) -> Floats:
-        """Weights in the user's units. What training never saw gets its attribute's mean effect."""
-        model = weights.copy()
-        to_model(model, self.scaling, self.statistics, self.slots, self.counts)
-        return model
-
-    def to_weights(self, model: Floats, earlier: "Encoding") -> Floats:
-        """The weights that predict as ``model``, a model of an ``earlier`` encoding, does."""
-        weights = model.copy()
-        if earlier.schema is not self.schema:
-            sizes = np.diff(self.slots)
-            unseen = model[earlier.slots[:-1] + (sizes > 1)]
-            weights = np.concatenate([model[: self.slots[0]], np.repeat(unseen, sizes)])
-            weights[self.places_of(earlier)] = model
-        to_weights(weights, self.scaling, self.slots)
-        return weights
-
-    def terms(self) -> dict[str, int]:
-        """The name and place of each number's slope and each label's indicator, in table order."""
-        places = {}
-        for j, attribute in enumerate(self.schema.attributes):
-            if attribute.kind != "nominal":
-                places[attribute.name] = 1 + j
-                continue
-            for place, label in enumerate(attribute.labels, self.slots[j] + FIRST_LABEL):
-                places[f"{attribute.name} = {label!r}"] = place
-        return places
-
-    def _copy_for(self, schema: Schema) -> "Encoding":
-        if schema is self.schema:
-            new = object.__new__(Encoding)
-            new.__dict__.update(
-                self.__dict__, counts=self.counts.copy(), scaling=self.scaling.copy()
-            )
-        else:
-            new = Encoding(schema, scale=self.scale, constant=self.constant)
-            new.counts[new.places_of(self)] = self.counts
-        new.statistics, new.saw_sparse = self.statistics.copy(), self.saw_sparse
-        return new
-
-    def _rescaled(self) -> "Encoding":
-        centre = self.constant and not self.saw_sparse
-        choose_scaling(self.scaling, self.statistics, self.slots, self.scale, centre)
-        return self
-
-
-def predict(model: Floats, slots: Ints, values: Any) -> Floats:
-    """The linear hypothesis (13.10) for each row, straight from the table's values."""
-    if not isinstance(values, np.ndarray):
-        return values @ model[1 : slots[0]] + model[0]
-    out = np.empty(len(values))
-    _predict(model, slots, values, out)
-    return out
-
-
-@kernel(inline=True)
-def indicator(value: float, slots: Ints, j: int) -> int:
-    """The indicator (13.45) that a cell sets, or -1 for a number."""
-    if value != value:
-        return slots[j]
-    return slots[j] + FIRST_LABEL + int(value) if slots[j + 1] - slots[j] > 1 else -1
+def _pool_columns(statistics: Floats, other: Floats) -> None:
+    for j in range(statistics.shape[1]):
+        weight, mean, deviation, low, high, missing = other[:, j]
+        statistics[MISSING, j] += missing
+        if weight > 0:
+            _pool(statistics, j, (weight, mean, deviation, low, high))
 
 
 @kernel
-def count_indicators(
-    values: Floats, weights: Floats, slots: Ints, statistics: Floats, out: Floats
+def _count_indicators(
+    values: Floats, weights: Floats, slots: Ints, statistics: Floats, frequencies: Floats
 ) -> None:
-    """Add the examples' weights to the counts of an encoding whose ``statistics`` include them."""
-    width = values.shape[1]
-    has_labels = slots[width] - slots[0] > width
+    """Add the examples to the frequencies of an encoding whose ``statistics`` include them."""
+    n, total = values.shape[1], 0.0
+    has_labels = slots[n] - slots[0] > n
     for i in range(len(values)):
-        out[0] += weights[i]
-        for j in range(width if has_labels else 0):
-            slot = indicator(values[i, j], slots, j)
-            if slot >= 0:
-                out[slot] += weights[i]
-    for j in range(width):
-        out[slots[j]] = statistics[5, j]
+        total += weights[i]
+        for j in range(n if has_labels else 0):
+            place = indicator(values[i, j], slots, j)
+            if place >= 0:
+                frequencies[place] += weights[i]
+    frequencies[n] += total
+    for j in range(n):
+        frequencies[slots[j]] = statistics[MISSING, j]
 
 
 @kernel
-def choose_scaling(out: Floats, statistics: Floats, slots: Ints, scale: bool, centre: bool) -> None:
-    """Each attribute's centre and factor. A constant attribute gets the factor 0."""
-    for j in range(out.shape[1]):
-        size = statistics[2, j] if centre else max(abs(statistics[3, j]), abs(statistics[4, j]))
-        out[0, j], out[1, j] = 0.0, 1.0
+def _choose_scaling(
+    statistics: Floats, slots: Ints, scale: bool, constant: bool, is_sparse: bool
+) -> Floats:
+    """A row of centres and a row of factors. The factor 0 switches an attribute off."""
+    scaling, centred = np.zeros((2, statistics.shape[1])), constant and not is_sparse
+    for j in range(statistics.shape[1]):
+        low, high = statistics[LOW, j], statistics[HIGH, j]
+        size = statistics[DEVIATION, j] if centred else max(abs(low), abs(high))
         if slots[j + 1] - slots[j] > 1:
-            out[1, j] = 0.0
-        elif scale:
-            out[0, j] = statistics[1, j] if centre else 0.0
-            out[1, j] = 1.0 / size if size > 1e-300 else 0.0
+            continue
+        if not scale:
+            scaling[1, j] = 1.0
+            continue
+        scaling[0, j] = statistics[MEAN, j] if centred else 0.0
+        if size > 1e-300 and (varies(low, high) or not constant):
+            scaling[1, j] = 1.0 / size
+    return scaling
 
 
 @kernel(sums=True)
-def encode(
-    values: Floats, rows: Ints, scaling: Floats, slots: Ints, constant: bool
-) -> tuple[Floats, Ints, Ints, Floats]:
-    """The fields of ``Features`` for ``values[rows]``."""
-    width, centre, factor = values.shape[1], scaling[0], scaling[1]
-    dense, starts = np.empty((len(rows), 1 + width)), np.zeros(len(rows) + 1, np.int64)
-    gaps = 0
-    # This loop has no branch, so the processor fetches many shuffled rows from memory at once.
-    for i in range(len(rows)):
-        row, out = values[rows[i]], dense[i]
-        out[0] = 1.0 if constant else 0.0
+def _encode_rows(table: EncodedTable) -> tuple[Floats, Ints, Ints, Floats]:
+    """The dense features and the constant, then the other features in compressed sparse rows."""
+    (count, width), phi = table.values.shape, new_feature_vector(table)
+    dense, starts, used = np.empty((count, width + 1)), np.zeros(count + 1, np.int64), 0
+    most = count * width + len(table.entries)
+    positions, entries = np.empty(most, np.int64), np.empty(most)
+    for i in range(count):
+        encode_row(table, i, phi)
         for j in range(width):
-            out[1 + j] = (row[j] - centre[j]) * factor[j]
-            gaps += row[j] != row[j]
-    nominal = 0
-    for j in range(width):
-        nominal += slots[j + 1] - slots[j] > 1
-    positions = np.empty(gaps + nominal * len(rows), np.int64)
-    used = 0
-    for i in range(len(rows) if len(positions) else 0):
-        for j in range(width):
-            slot = indicator(values[rows[i], j], slots, j)
-            if slot >= 0:
-                dense[i, 1 + j], positions[used] = 0.0, slot
-                used += 1
+            dense[i, j] = phi.dense[j]
+        dense[i, width] = table.constant
+        for k in range(width == 0, phi.n_sparse[0]):  # without the constant
+            positions[used], entries[used] = phi.positions[k], phi.entries[k]
+            used += 1
         starts[i + 1] = used
-    return dense, starts, positions, np.ones(used)
+    return dense, starts, positions[:used], entries[:used]
 
 
 @kernel
-def to_model(w: Floats, scaling: Floats, statistics: Floats, slots: Ints, counts: Floats) -> None:
-    """Turn weights into a model, in place."""
-    for j in range(scaling.shape[1]):
-        missing, slope = slots[j], w[1 + j] * scaling[1, j]
-        w[0] -= slope * scaling[0, j]
-        w[1 + j] = slope
-        w[missing] += slope * scaling[0, j]
-        usual = slope * statistics[1, j]
+def _to_model(
+    w: Floats, centre: Floats, factor: Floats, slots: Ints, mean: Floats, frequencies: Floats
+) -> None:
+    n = len(centre)
+    for j in range(n):
+        missing, slope = slots[j], w[j] * factor[j]
+        w[j] = slope
+        w[n] -= slope * centre[j]
+        w[missing] += slope * centre[j]
+        mean_effect = slope * mean[j]
         if slots[j + 1] - missing > 1:
-            for slot in range(missing, slots[j + 1]):
-                usual += w[slot] * (counts[slot] / counts[0])
-            w[missing + 1] = usual
-        if counts[missing] == 0:
-            w[missing] = usual
-
-
-@kernel
-def to_weights(w: Floats, scaling: Floats, slots: Ints) -> None:
-    """Turn a model into weights, in place."""
-    for j in range(scaling.shape[1]):
-        slope = w[1 + j]
-        w[0] += slope * scaling[0, j]
-        w[slots[j]] -= slope * scaling[0, j]
-        w[1 + j] = slope / scaling[1, j] if scaling[1, j] > 0 else 0.0
-
-
-@kernel(sums=True)
-def _predict(model: Floats, slots: Ints, values: Floats, out: Floats) -> None:
-    width = values.shape[1]
-    slopes, has_labels = model[1 : 1 + width], slots[width] - slots[0] > width
-    for i in range(len(values)):
-        total = 0.0
-        for j in range(width):
-            total += values[i, j] * slopes[j]
-        if has_labels or total != total:
-            total = 0.0
-            for j in range(width):
-                slot = indicator(values[i, j], slots, j)
-                total += model[slot] if slot >= 0 else values[i, j] * slopes[j]
-        out[i] = model[0] + total
+            for place in range(missing, slots[j + 1]):
+                mean_effect += w[place] * (frequencies[place] / frequencies[n])
+            w[missing + 1] = mean_effect
+        if frequencies[missing] == 0:
+            w[missing] = mean_effect

@@ -1,20 +1,21 @@
-"""Weighted least squares (13.26) on a whole table, reduced to a small system that can be merged."""
+"""Weighted least squares on a whole table, reduced to a small system that can be merged."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Thread
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
-from scipy.sparse.linalg import lsmr
+from scipy import sparse
 
-from approx_lib.core.compile import Floats, Ints, kernel
-from approx_lib.core.encoding import Encoding, predict
+from approx_lib.core.compile import Floats
+from approx_lib.core.encoding import MEAN, Encoding
 from approx_lib.core.estimator import check_memory
 from approx_lib.core.examples import Examples
-from approx_lib.core.features import Features, add_multiple, gram_matrix
 from approx_lib.core.normal_equations import factorize
+from approx_lib.core.table import Schema
 from approx_lib.core.work import blocks
 
 # The normal equations are trusted while every column keeps this share of its sum of squares
@@ -25,157 +26,154 @@ RANK_TOLERANCE = 1e-12
 BLOCK_CELLS = 50_000
 
 
+def example_equations(encoding: Encoding, values: Any, y: Floats, weights: Floats) -> Floats:
+    """An equation (13.25) for each example: the system Φw = y (13.26), as the matrix [Φ | y].
+
+    Multiplying an equation by √weight multiplies its squared error by the weight.
+    """
+    return np.column_stack([encoding.matrix(values), y]) * np.sqrt(weights)[:, None]
+
+
+def normal_equations(encoding: Encoding, values: Any, y: Floats, weights: Floats) -> Floats:
+    """ΦᵀΦ w = Φᵀy (13.27), as the matrix ΦᵀΦ with Φᵀy below it. Indicators stay sparse."""
+    size = len(encoding.used())
+    system = np.zeros((size + 1, size))
+    # Dense blocks fit in the cache. Sparse ones are longer, since each costs more to set up.
+    cells = BLOCK_CELLS * (1 if size == encoding.n + 1 and not encoding.saw_sparse else 20)
+    for rows in blocks(len(y), max(cells // encoding.n, 512)):
+        (dense, rest), weight = encoding.features(values[rows]), weights[rows]
+        own = slice(encoding.n + 1 - dense.shape[1], encoding.n + 1)
+        weighted = dense if (weight == 1).all() else dense * weight[:, None]
+        system[own, own] += weighted.T @ dense
+        system[size, own] += y[rows] @ weighted
+        if rest is not None:
+            cross = rest.T @ weighted
+            system[:size, own] += cross
+            system[own] += cross.T
+            system[:size] += (rest.T @ (sparse.diags_array(weight) @ rest)).toarray()
+            system[size] += (weight * y[rows]) @ rest
+    return system
+
+
+def shortest_solution(svd: tuple[Floats, Floats, Floats], y: Floats) -> Floats:
+    """w = (ΦᵀΦ)⁻¹Φᵀy (13.28), which for Φ = U S Vᵀ is V S⁻¹ Uᵀy. No inverse is formed."""
+    U, S, Vt = svd
+    return y @ U / S @ Vt
+
+
 @dataclass(frozen=True)
 class ReducedSystem:
-    """A few equations ``rows @ weights = right`` with the same solution as all the examples.
+    """A few equations [Φ | y] with the same solution as all the examples.
 
-    Its size depends on the features alone. ``columns`` lists those that take part, and the targets
-    are measured from ``origin``.
+    There is a column for each feature that the encoding uses, and y is measured from ``origin``.
     """
 
     encoding: Encoding
-    columns: Ints
-    rows: Floats
-    right: Floats
+    equations: Floats
     origin: float
 
-    def merged(self, other: "ReducedSystem") -> "ReducedSystem":
-        """The system of both sets of examples."""
+    def merged(self, other: "ReducedSystem", schema: Schema, ratio: float = 1.0) -> "ReducedSystem":
+        """The system of both sets of examples, whose labels are all in ``schema``.
+
+        The other's weights are multiplied by ``ratio``.
+        """
         if self.encoding.constant != other.encoding.constant:
             raise ValueError(
                 "Parts of one fit need the same fit_intercept. Call fit to start anew."
             )
-        encoding = self.encoding.pooled(other.encoding)
-        columns = encoding.used()
-        share = other.encoding.counts[0] / encoding.counts[0]
+        encoding, n = self.encoding.pooled(other.encoding, schema, ratio), self.encoding.n
+        share = ratio * other.encoding.frequencies[n] / encoding.frequencies[n]
         origin = self.origin + share * (other.origin - self.origin)
-        reduced = _triangle(
-            np.vstack([s._in_terms_of(encoding, columns, origin) for s in (self, other)])
-        )
-        return ReducedSystem(encoding, columns, reduced[:, :-1], reduced[:, -1], origin)
+        mine, theirs = self._in_terms_of(encoding, origin), other._in_terms_of(encoding, origin)
+        return ReducedSystem(encoding, _triangle(np.vstack([mine, ratio**0.5 * theirs])), origin)
 
     @cached_property
-    def decomposition(self) -> tuple[Floats, Floats, Floats]:
-        """The singular value decomposition, without the directions that are only rounding."""
-        left, strengths, directions = np.linalg.svd(self.rows, full_matrices=False)
+    def svd(self) -> tuple[Floats, Floats, Floats]:
+        """The singular value decomposition of Φ, without the directions that are only rounding."""
+        encoding, n = self.encoding, self.encoding.n
+        U, S, Vt = _interruptibly(np.linalg.svd, self.equations[:, :-1], False)
         # A column with a large offset was rounded at the scale of the offset, not of its spread.
-        offsets = np.zeros(self.encoding.width)
-        offsets[1 : self.encoding.slots[0]] = np.abs(self.encoding.scaling.prod(axis=0))
-        noise = np.abs(directions) @ offsets[self.columns] * np.sqrt(self.encoding.counts[0])
-        real = strengths > RANK_TOLERANCE * strengths[0] + 2 * np.finfo(float).eps * noise
-        return left[:, real], strengths[real], directions[real]
+        offsets = np.abs(encoding.centre * encoding.factor) * np.sqrt(encoding.frequencies[n])
+        real = RANK_TOLERANCE * S[0] + 2 * np.finfo(float).eps * (np.abs(Vt[:, :n]) @ offsets) < S
+        return U[:, real], S[real], Vt[real]
 
     @cached_property
     def model(self) -> Floats:
-        """The solution (13.28) in the user's units; the shortest one, if there are many."""
-        left, strengths, directions = self.decomposition
-        return self._as_model(self.right @ left / strengths @ directions, self.origin)
+        """The solution in the user's units."""
+        return self._as_model(shortest_solution(self.svd, self.equations[:, -1]), self.origin)
 
-    def refined_model(self, examples: Examples) -> Floats:
-        """``model``, corrected once by its own residuals where rounding has cost it digits."""
-        _, strengths, directions = self.decomposition
-        model, encoding = self.model, self.encoding
-        cancelled = np.abs(model[1 : encoding.slots[0]]) @ np.abs(encoding.scaling[0])
-        if not len(strengths) or (
-            strengths[-1] > 0.01 * strengths[0] and cancelled <= 100 * abs(model[0])
-        ):
-            return model
-        errors = examples.weights * (
-            examples.targets - predict(model, encoding.slots, examples.values)
-        )
-        moments = np.zeros(encoding.width)
-        for rows, features in _feature_blocks(encoding, examples.values):
-            _add_moments(features, errors[rows], moments)
-        return model + self._as_model(
-            directions @ moments[self.columns] / strengths**2 @ directions
-        )
+    def has_lost_digits(self) -> bool:
+        """Whether the system is ill conditioned, or the intercept a difference of large numbers."""
+        S, n = self.svd[1], self.encoding.n
+        cancelled = np.abs(self.model[:n]) @ np.abs(self.encoding.centre)
+        return len(S) > 0 and (S[-1] < 0.01 * S[0] or cancelled > 100 * abs(self.model[n]))
 
-    def _as_model(self, solution: Floats, origin: float = 0.0) -> Floats:
-        weights = np.zeros(self.encoding.width)
-        weights[self.columns] = solution
-        weights[0] = weights[0] + origin if self.encoding.constant else 0.0
-        return self.encoding.to_model(weights)
+    def correction(self, moments: Floats) -> Floats:
+        """The model of a model's own errors e, given Φᵀe. Adding it is iterative refinement."""
+        _, S, Vt = self.svd
+        return self._as_model(Vt @ moments[self.encoding.used()] / S**2 @ Vt, 0.0)
 
-    def _in_terms_of(self, encoding: Encoding, columns: Ints, origin: float) -> Floats:
-        """``[rows | right]`` for the centres, scales and labels of a wider encoding."""
-        full = np.zeros((len(self.rows), encoding.width))
-        full[:, np.arange(encoding.width)[encoding.places_of(self.encoding)][self.columns]] = (
-            self.rows
-        )
-        (old_centre, old_factor), (centre, factor) = self.encoding.scaling, encoding.scaling
-        ratio = np.divide(factor, old_factor, out=np.zeros_like(factor), where=old_factor > 0)
-        known = full[:, :1] - full[:, encoding.slots[:-1]]
-        numbers = full[:, 1 : encoding.slots[0]]
-        numbers[:] = numbers * ratio + known * ((old_centre - centre) * factor)
-        return np.column_stack([full[:, columns], self.right + full[:, 0] * (self.origin - origin)])
+    def _as_model(self, solution: Floats, origin: float) -> Floats:
+        encoding, weights = self.encoding, np.zeros(self.encoding.n_features)
+        weights[encoding.used()] = solution
+        weights[encoding.n] = weights[encoding.n] + origin if encoding.constant else 0.0
+        return encoding.to_model(weights)
+
+    def _in_terms_of(self, wider: Encoding, origin: float) -> Floats:
+        """The equations for the centres, scales and labels of a wider encoding."""
+        own, n = self.encoding, wider.n
+        Phi = np.zeros((len(self.equations), wider.n_features))
+        places = np.arange(wider.n_features)[wider.places_of(own)]
+        Phi[:, places[own.used()]] = self.equations[:, :-1]
+        stretch = np.divide(wider.factor, own.factor, out=np.zeros(n), where=own.factor > 0)
+        is_known = Phi[:, [n]] - Phi[:, wider.slots[:-1]]
+        # A column that was switched off for not varying stood at its mean.
+        stood_at = np.where(own.factor > 0, own.centre, own.statistics[MEAN])
+        Phi[:, :n] = Phi[:, :n] * stretch + is_known * ((stood_at - wider.centre) * wider.factor)
+        y = self.equations[:, -1] + Phi[:, n] * (self.origin - origin)
+        return np.column_stack([Phi[:, wider.used()], y])
 
 
 def reduce_examples(encoding: Encoding, examples: Examples) -> ReducedSystem:
-    """Reduce by the normal equations (13.27) where they are safe, and by QR where they are not."""
-    columns = encoding.used()
-    size, weights = len(columns), examples.weights
-    check_memory(40 * size**2, f"Least squares on {size} features", "Use DeltaRuleRegressor.")
-    origin = _origin(encoding, examples)
-    targets = examples.targets - origin
-    if len(targets) > size:
-        place = np.zeros(encoding.width, dtype=np.int64)
-        place[columns] = np.arange(size)
-        gram, moments = np.zeros((size + 1, size + 1)), np.zeros(encoding.width)
-        for rows, features in _feature_blocks(encoding, examples.values):
-            gram_matrix(features, weights[rows], place, gram)
-            _add_moments(features, weights[rows] * targets[rows], moments)
-        gram[size, :size] = moments[columns]
+    """Reduce by the normal equations where they are safe, and by QR where they are not."""
+    values, weights, size = examples.values, examples.weights, len(encoding.used())
+    n_bytes = 40 * size * min(size, len(weights))
+    check_memory(n_bytes, f"Least squares on {size} features", "Use DeltaRuleRegressor.")
+    origin = float(examples.targets @ weights / weights.sum()) if encoding.constant else 0.0
+    y = examples.targets - origin
+    if len(y) > size:
+        factor = np.pad(normal_equations(encoding, values, y, weights), ((0, 0), (0, 1)))
         # The indicators of a nominal attribute add up to the constant: that loss of rank is exact.
         repeats = max(encoding.n_nominal - (not encoding.constant), 0)
-        expected = np.count_nonzero(gram.diagonal()) - repeats
-        if factorize(gram, size + 1, SAFE_PIVOT) == expected:
-            upper = np.triu(gram[:size, :size].T)
-            return ReducedSystem(encoding, columns, upper, gram[size, :size], origin)
+        expected_rank = np.count_nonzero(factor.diagonal()) - repeats
+        if _interruptibly(factorize, factor, size + 1, SAFE_PIVOT) == expected_rank:
+            return ReducedSystem(encoding, np.triu(factor.T[:size]), origin)
     reduced = np.empty((0, size + 1))
-    for rows, features in _feature_blocks(encoding, examples.values, at_least=4 * size):
-        block = np.column_stack([features.matrix(columns, encoding.width), targets[rows]])
-        reduced = _triangle(np.vstack([reduced, block * np.sqrt(weights[rows])[:, None]]))
-    return ReducedSystem(encoding, columns, reduced[:, :-1], reduced[:, -1], origin)
-
-
-def solve_iteratively(encoding: Encoding, examples: Examples) -> tuple[Floats, bool]:
-    """The model, and whether it converged, for more sparse features than a square system holds."""
-    features = encoding.features(examples.values, np.arange(len(examples.targets)))
-    dense, rest = features.dense, features.sparse_part(encoding.width)
-    root = np.sqrt(examples.weights)
-    matrix = sparse.diags_array(root) @ sparse.hstack([dense, rest[:, dense.shape[1] :]], "csr")
-    lengths = np.sqrt(matrix.power(2).sum(axis=0))
-    lengths[lengths == 0] = 1.0
-    origin = _origin(encoding, examples)
-    right = root * (examples.targets - origin)
-    unit = np.abs(right).max() or 1.0
-    solution, reason, *_ = lsmr(
-        matrix @ sparse.diags_array(1 / lengths), right / unit, atol=1e-12, btol=1e-12, maxiter=5000
-    )
-    weights = solution * unit / lengths
-    weights[0] += origin
-    return encoding.to_model(weights), reason not in (3, 6, 7)
-
-
-def _origin(encoding: Encoding, examples: Examples) -> float:
-    weights = examples.weights
-    return float(examples.targets @ weights / weights.sum()) if encoding.constant else 0.0
-
-
-def _feature_blocks(encoding: Encoding, values: Any, at_least: int = 512) -> Iterator[Any]:
-    for rows in blocks(values.shape[0], max(BLOCK_CELLS // values.shape[1], at_least)):
-        yield rows, encoding.features(values, np.arange(rows.start, rows.stop))
+    for rows in blocks(len(y), max(BLOCK_CELLS // size, 4 * size)):
+        block = example_equations(encoding, values[rows], y[rows], weights[rows])
+        reduced = _triangle(np.vstack([reduced, block]))
+    return ReducedSystem(encoding, reduced, origin)
 
 
 def _triangle(matrix: Floats) -> Floats:
     """The R of a QR decomposition: fewer rows, the same least-squares problem."""
-    if len(matrix) <= matrix.shape[1]:
-        return matrix
-    packed = linalg.lapack.dgeqrt(min(16, matrix.shape[1]), matrix)[0]
-    return np.triu(packed[: matrix.shape[1]])
+    return matrix if len(matrix) <= matrix.shape[1] else _interruptibly(np.linalg.qr, matrix, "r")
 
 
-@kernel(sums=True)
-def _add_moments(features: Features, factors: Floats, out: Floats) -> None:
-    for i in range(len(factors)):
-        add_multiple(features, i, factors[i], out, 0)
+def _interruptibly(factorise: Callable[..., Any], matrix: Floats, *arguments: Any) -> Any:
+    """Python sees no Ctrl-C inside a compiled call, so it waits for a long one from outside."""
+    if matrix.size * min(matrix.shape) < 1e8:
+        return factorise(matrix, *arguments)
+    outcome: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(factorise(matrix, *arguments))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    thread = Thread(target=work, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(0.1)
+    return outcome.result()

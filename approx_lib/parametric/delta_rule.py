@@ -1,69 +1,452 @@
-"""The linear approximator, trained by the delta rule."""
+"""The linear approximator, and the delta rule that trains it."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import RegressorMixin
 
-from approx_lib.core.compile import Floats, frozen
-from approx_lib.core.encoding import Encoding
-from approx_lib.core.estimator import atomic
-from approx_lib.parametric.descent import DeltaLearner, Lesson, automatic_gain
-from approx_lib.parametric.linear import LinearRegressor
-from approx_lib.parametric.single_example import learn_one
-from approx_lib.parametric.update import delta_pass, table_pass
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.encoding import (
+    EncodedTable,
+    Encoding,
+    FeatureVector,
+    add_rows,
+    encode_row,
+    new_feature_vector,
+)
+from approx_lib.core.estimator import TableEstimator, atomic
+from approx_lib.core.examples import Examples
+from approx_lib.core.table import Schema
+from approx_lib.parametric.step_control import (
+    MEMORY_ROWS,
+    CycleSettings,
+    Descent,
+    ReplayMemory,
+    Rows,
+    automatic_gain,
+    conjugate_gradients,
+    shuffled_order,
+)
 
-ONE = frozen([1.0])
+# Python sees Ctrl-C only between compiled calls, so none of them gets more cells than this.
+CELLS_PER_CALL = 10_000_000
+# Each new example of a stream is followed by this many earlier ones.
+REPLAYS = 4
+# An adaptive rule hands over to conjugate gradients when its error moves by less than this share.
+ROUGH_TOLERANCE = 0.01
 
 
-class IterativeLinearRegressor(DeltaLearner, LinearRegressor):
-    """Reads and encodes examples for a learner that improves a linear model step by step."""
+@subroutine(sums=True, inline=True)
+def linear_hypothesis(phi: FeatureVector, w: Floats) -> float:
+    """h(x) = Σ φᵢ(x) wᵢ = wᵀφ(x): (13.10) and (13.11)."""
+    h = 0.0
+    for i in range(len(phi.dense)):
+        h += phi.dense[i] * w[i]
+    for k in range(phi.n_sparse[0]):
+        h += phi.entries[k] * w[np.uint64(phi.positions[k])]
+    return h
+
+
+@subroutine(sums=True, inline=True)
+def delta(beta: float, error: float, phi: FeatureVector, changes: Floats) -> None:
+    """Add Δw(x) = β (f(x) - h(x)) φ(x) to ``changes``: (13.15) and (13.17).
+
+    If ``changes`` is w itself, learning is incremental. Otherwise it collects the sum over the
+    examples, which is the batch rule: (13.14) and (13.16).
+    """
+    for i in range(len(phi.dense)):
+        changes[i] += beta * error * phi.dense[i]
+    for k in range(phi.n_sparse[0]):
+        changes[np.uint64(phi.positions[k])] += beta * error * phi.entries[k]
+
+
+@subroutine(inline=True)
+def normalised_step(beta: float, length: float) -> float:
+    """β / ‖φ‖², given that squared ``length``: (13.18) and (13.19), repaired."""
+    return beta / length if length > 0 else 0.0
+
+
+def transformed_features(zeta: Callable[[Floats], Floats], values: Any, schema: Schema) -> Any:
+    """ζ(φ(x)), which takes the place of φ(x) in (13.20) and (13.21). Only numbers are bent."""
+    mapped = values.copy()
+    with np.errstate(all="ignore"):
+        if not isinstance(values, np.ndarray):
+            mapped.data = np.asarray(zeta(mapped.data), dtype=np.float64)
+            if zeta(np.zeros(1))[0] != 0 or not np.isfinite(mapped.data).all():
+                raise ValueError("On sparse input, feature_map must be finite and keep 0 at 0.")
+            return mapped
+        for j, attribute in enumerate(schema.attributes):
+            if attribute.kind != "continuous":
+                continue
+            known = ~np.isnan(values[:, j])
+            mapped[known, j] = zeta(values[known, j])
+            if (bad := known & ~np.isfinite(mapped[:, j])).any():
+                raise ValueError(
+                    f"feature_map is not finite at {values[bad.argmax(), j]:g}, in column "
+                    f"{attribute.name!r}, row {bad.argmax()}. Shift it or use another map."
+                )
+    return mapped
+
+
+class TrainingSet(NamedTuple):
+    """Examples as the rules take them, with standardised targets."""
+
+    table: EncodedTable
+    targets: Floats
+    weights: Floats
+
+
+@kernel(sums=True)
+def delta_pass(
+    examples: TrainingSet,
+    order: Ints,
+    w: Floats,
+    changes: Floats,
+    step: float,
+    capped: bool,
+    normalised: bool,
+) -> tuple[float, float, float]:
+    """Learn from each example in ``order``. A ``capped`` update never goes past its target.
+
+    Returns the weighted sum of the squared errors, and the sum and the largest of the gains that
+    a step of 1 would have.
+    """
+    table, targets, weights = examples
+    phi, squares, gains, largest = new_feature_vector(table), 0.0, 0.0, 0.0
+    for i in order:
+        length, beta, gain = encode_row(table, i, phi), step * weights[i], weights[i]
+        if normalised:
+            beta = normalised_step(beta, length)
+        else:
+            gain *= length
+        if capped and step * gain > 1:
+            beta /= step * gain
+        error = targets[i] - linear_hypothesis(phi, w)
+        delta(beta, error, phi, changes)
+        squares += weights[i] * error * error
+        gains, largest = gains + gain, max(largest, gain)
+    return squares, gains, largest
+
+
+def mean_change(examples: TrainingSet, w: Floats, with_targets: bool) -> tuple[Floats, float]:
+    """The means of (f - h) φ and of (f - h)², with f = 0 if not ``with_targets``."""
+    change, order = np.zeros_like(w), np.arange(len(examples.targets))
+    if not with_targets:
+        examples = examples._replace(targets=frozen(np.zeros(len(order))))
+    share = 1 / examples.weights.sum()
+    return change, _in_parts(delta_pass, examples, order, w, change, share, False, False)[0]
+
+
+def _in_parts(
+    rule_pass: Callable[..., Any], examples: TrainingSet, order: Ints, *arguments: Any
+) -> tuple[float, float, float]:
+    """Run a pass in short calls. Returns what it does, but the mean of the squared errors."""
+    n_cells = examples.table.values.size + len(examples.table.entries) + len(order)
+    size = 1 + len(order) * CELLS_PER_CALL // n_cells
+    parts = [
+        rule_pass(examples, order[i : i + size], *arguments) for i in range(0, len(order), size)
+    ]
+    squares, gains, largest = zip(*parts)
+    return sum(squares) / np.add.reduce(examples.weights), sum(gains), max(largest)
+
+
+@kernel(sums=True)
+def _predict_rows(table: EncodedTable, model: Floats) -> Floats:
+    phi, predictions = new_feature_vector(table), np.empty(len(table.values))
+    for i in range(len(predictions)):
+        encode_row(table, i, phi)
+        predictions[i] = linear_hypothesis(phi, model)
+    return predictions
+
+
+def _beats_chance(examples: TrainingSet, rough: Descent, fine: Descent, n_weights: int) -> bool:
+    """Whether the ``fine`` weights should predict new examples better, by Mallows' Cp.
+
+    The exact weight of a label with a row or two is mostly those rows' noise. Fitting noise gains
+    σ² for each weight on the training set, and loses as much on new examples. No example counts
+    for more than five σ, so that a few outliers cannot decide.
+    """
+    table, targets, weights = examples
+    before, after = (
+        (targets - _predict_rows(table, frozen(d.weights))) ** 2 for d in (rough, fine)
+    )
+    variance = weights @ after / max(weights.sum() - n_weights, 1)
+    gain = weights @ (np.minimum(before, 25 * variance) - np.minimum(after, 25 * variance))
+    return bool(gain >= 2 * n_weights * variance)
+
+
+class LinearRegressor(RegressorMixin, TableEstimator):
+    """A linear hypothesis over numbers, ranks and the indicators of labels, in the user's units."""
+
+    _accepts_sparse = True
+    encoding_: Encoding
+    _model: Floats
+
+    @property
+    def coef_(self) -> Floats:
+        """The weight of each of ``terms_``, in the user's units."""
+        self._check_fitted()
+        return self._model[list(self.encoding_.terms().values())]
+
+    @property
+    def intercept_(self) -> float:
+        """The weight of the constant feature."""
+        self._check_fitted()
+        return float(self._model[self.encoding_.n])
+
+    @property
+    def terms_(self) -> list[str]:
+        """The column, or column and label, that each element of ``coef_`` belongs to."""
+        self._check_fitted()
+        return list(self.encoding_.terms())
+
+    @property
+    def missing_effects_(self) -> Floats:
+        """What each column adds to the prediction, in place of its term, when it is missing."""
+        self._check_fitted()
+        return self._model[self.encoding_.slots[:-1]]
+
+    def predict(self, X: Any) -> Floats:
+        """Predict by (13.10). A label that training never saw adds its column's mean effect."""
+        values = self._transformed(self._read(X, scan=False))
+        predictions = self._predict_values(self.encoding_.without_wild_cells(values))
+        finite = np.isfinite(predictions)
+        if np.count_nonzero(finite) < len(finite):
+            self._read(X)  # This names an infinite cell, if there is one.
+            raise ValueError(
+                f"The prediction for row {finite.argmin()} is too large for a floating-point "
+                "number. Check the row, or use units that are nearer to 1."
+            )
+        return predictions
+
+    def _predict_values(self, values: Any) -> Floats:
+        return _predict_rows(self.encoding_.table(values, scaled=False), frozen(self._model))
+
+    def _read_chunk(self, X: Any, y: Any, sample_weight: Any, counts: Any) -> Examples:
+        """Read what ``partial_fit`` was given. One row of plain floats needs no reading."""
+        if (target := self._plain_example(X, y, sample_weight, counts)) is not None:
+            return Examples(self.schema_, X, np.array([target]), np.ones(1))
+        is_first = not self.__sklearn_is_fitted__()
+        return self._read_examples(X, y, sample_weight, counts, reset=is_first)
+
+    def _transformed(self, values: Any) -> Any:
+        return values
+
+
+class IterativeLinearRegressor(CycleSettings, LinearRegressor):
+    """Trains a linear hypothesis by the delta rule, or by a subclass's variant of it."""
 
     scale: bool
     fit_intercept: bool
+    average: bool
+    normalise = False
+    _memory: ReplayMemory | None
 
     @atomic
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Learn from the start, in cycles over the examples."""
-        return self._fit(X, y, sample_weight, first=True, once=False)
+        rows, start = self._prepare(self._read_examples(X, y, sample_weight, counts), True)
+        examples, count, n_cells = self._training_set(rows), len(rows[1]), rows[0].size
+        in_order, shuffles = np.arange(count), self.shuffle and self.mode != "batch"
+
+        def cycle(w: Floats, step: float) -> float:
+            order = shuffled_order(self._rng, count, n_cells) if shuffles else in_order
+            return self._cycle(examples, order, w, step)
+
+        # An adaptive rule does the rough work, and leaves conjugate gradients half of the cycles.
+        # If there are many exact fits, it goes further, since it is the rule that picks one.
+        max_cycles, tol = self.max_cycles, self.tol
+        if finishes := self._is_adaptive() and tol is not None:
+            is_determined = self.encoding_.frequencies[self.encoding_.n] > self.encoding_.n + 1
+            max_cycles, tol = (max_cycles + 1) // 2, ROUGH_TOLERANCE if is_determined else tol
+        with np.errstate(over="ignore", invalid="ignore"):
+            descent = self._descend(cycle, start, self._first_step(rows, start), max_cycles, tol)
+            self._refuse_divergence(examples, start, descent)
+        descent = descent._replace(weights=self._signed_weights(descent.weights))
+        if finishes:
+            descent = self._finish(examples, descent)
+        self._warn_unless(descent.has_settled)
+        return self._adopt(descent)
 
     @atomic
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Continue from the current model with one cycle over these examples, in their order."""
-        return self._fit(X, y, sample_weight, first=not self.__sklearn_is_fitted__(), once=True)
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
+        """Continue from the current model with one cycle over these examples.
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, *, first: bool, once: bool) -> Self:
+        With a number for ``step_size``, or with ``shuffle=False``, that is all. Otherwise they
+        are shuffled and followed by examples from a sample of the stream so far, so that the
+        order of the stream hardly matters.
+        """
+        is_first = not self.__sklearn_is_fitted__()
+        rows, start = self._prepare(self._read_chunk(X, y, sample_weight, counts), is_first)
+        examples, order, w = self._training_set(rows), np.arange(len(rows[1])), start.copy()
+        step = self._scheduled(self._first_step(rows, w), self.n_iter_)
+        if replays := self.shuffle and self.step_size == "auto":
+            self._rng.shuffle(order)
+        descent = Descent(w, [self._cycle(examples, order, w, step)], [step], True)
+        self._refuse_divergence(examples, start, descent)
+        if replays and len((earlier := self._recall(rows))[1]):
+            step = self._scheduled(self._first_step(earlier, w), self.n_iter_)
+            self._cycle(self._training_set(earlier), np.arange(len(earlier[1])), w, step)
+        return self._adopt(descent._replace(weights=self._signed_weights(w)))
+
+    def partial_fit_errors(
+        self, X: Any, errors: Any, sample_weight: Any = None, counts: Any = None
+    ) -> Self:
+        """Learn from examples labelled with f(x) - h(x), where h is the hypothesis as it is now.
+
+        Such labels go stale with the first update, so they are turned into values at once. Before
+        any learning, h is zero.
+        """
+        current: Any = self.predict(X) if self.__sklearn_is_fitted__() else 0.0
+        if np.ndim(current) and np.shape(errors) != np.shape(current):
+            raise ValueError(f"X has {len(current)} rows, but errors has shape {np.shape(errors)}.")
+        return self.partial_fit(X, np.asarray(errors, dtype=float) + current, sample_weight, counts)
+
+    @property
+    def learning_curve_(self) -> Floats:
+        """The mean squared error met in each cycle of the last call."""
+        return self._errors * self._unit * self._unit
+
+    def _prepare(self, examples: Examples, is_first: bool) -> tuple[Rows, Floats]:
+        """Bring the scaling up to date. Returns the examples, and the weights to start from."""
         self._check_cycle_settings()
-        examples = self._read_examples(X, y, sample_weight, reset=first)
-        schema, values = examples.schema, self._mapped(examples.values)
-        if first:
-            self.encoding_ = Encoding(
-                schema, scale=bool(self.scale), constant=bool(self.fit_intercept)
-            )
-        earlier, self.encoding_ = (
-            self.encoding_,
-            self.encoding_.updated(schema, values, examples.weights),
+        if is_first:
+            constant = bool(self.fit_intercept)
+            self.encoding_ = Encoding(examples.schema, scale=bool(self.scale), constant=constant)
+            self._target_statistics, self.n_seen_, self.n_iter_ = np.zeros((6, 1)), 0, 0
+            self._rng, self._memory = self._new_generator(), None
+        earlier = self.encoding_
+        examples = examples._replace(values=self._transformed(examples.values))
+        self.encoding_, examples = earlier.updated(examples, hide_wild=earlier.scale)
+        statistics = self._target_statistics = np.array(self._target_statistics)
+        add_rows(statistics, frozen(examples.targets[:, None]), frozen(examples.weights))
+        self._origin, self._unit = self._target_scaling()
+        self.n_seen_, self._largest_gain = self.n_seen_ + len(examples.targets), 0.0
+        weights = np.zeros(self.encoding_.n_features)
+        if not is_first:
+            weights = self.encoding_.to_weights(self._model, earlier)
+            weights[earlier.n] -= self._origin
+        rows = examples.values, examples.targets, examples.weights
+        return rows, self._learnt_weights(weights / self._unit)
+
+    def _target_scaling(self) -> tuple[float, float]:
+        """The origin and the unit of the targets. In these, no squared error overflows."""
+        _, mean, deviation, low, high, _ = self._target_statistics[:, 0].tolist()
+        if self.encoding_.scale and self.encoding_.constant:
+            return mean, deviation or 1.0
+        return 0.0, max(-low, high) or 1.0
+
+    def _training_set(self, rows: Rows) -> TrainingSet:
+        values, targets, weights = rows
+        targets = frozen((targets - self._origin) / self._unit)
+        return TrainingSet(self.encoding_.table(values), targets, frozen(weights))
+
+    def _first_step(self, rows: Rows, w: Floats) -> float:
+        if self.step_size != "auto":
+            return float(self.step_size)
+        n_active = 1 + rows[0].size / len(rows[1])
+        gain_per_step = 1.0 if self.normalise else self._mean_length(w) or 1.0
+        if self.mode == "batch":
+            return 1 / gain_per_step / (1 if self.average else rows[2].sum())
+        mean_weight = self.encoding_.frequencies[self.encoding_.n] / self.n_seen_
+        return automatic_gain(n_active, self.n_seen_) / gain_per_step / mean_weight
+
+    def _cycle(self, examples: TrainingSet, order: Ints, w: Floats, step: float) -> float:
+        """One incremental or batch cycle, in place. Returns the mean squared error met."""
+        if self.mode == "batch":
+            changes = np.zeros_like(w)
+            step /= examples.weights.sum() if self.average else 1.0
+            # The sum of the gains bounds that of the summed update, in any direction.
+            error, gain, _ = _in_parts(self._pass, examples, order, w, changes, step, False)
+            w += changes
+        else:
+            capped = self.step_size == "auto"
+            error, _, gain = _in_parts(self._pass, examples, order, w, w, step, capped)
+        self._largest_gain = max(self._largest_gain, step * gain)
+        return error
+
+    def _finish(self, examples: TrainingSet, rough: Descent) -> Descent:
+        """Go on to the minimum, which rare labels and correlated columns keep a rule from."""
+        encoding, cycles = self.encoding_, self._cycles(self.max_cycles - len(rough.errors) - 1)
+        own_steps = encoding.inverse_mean_squares() * self._step_factors(rough.weights)
+        fine = conjugate_gradients(
+            partial(mean_change, examples), rough.weights, own_steps, cycles, self.tol or 0.0
         )
-        active = 1 + values.size // values.shape[0]
-        features = partial(self.encoding_.features, values)
-        lesson = Lesson(features, active, examples.targets, examples.weights)
-        self._model = self.encoding_.to_model(
-            self._improve(lesson, values, None if first else earlier, once)
+        has_rare_label = (encoding.frequencies[encoding.used()[encoding.n + 1 :]] < 2.5).any()
+        if has_rare_label and not _beats_chance(examples, rough, fine, len(encoding.used())):
+            return rough._replace(has_settled=fine.has_settled)
+        return fine._replace(errors=rough.errors + fine.errors, steps=rough.steps + fine.steps)
+
+    def _recall(self, rows: Rows) -> Rows:
+        """Offer a chunk to the memory, and draw the examples that are to follow it."""
+        values, targets, weights = rows
+        if self._memory is None or issparse(self._memory.rows[0]) != issparse(values):
+            self._memory = ReplayMemory((values[:0], targets[:0], weights[:0]), np.empty(0))
+        self._memory = self._memory.extended(rows, self._rng)
+        # The sample stands only for the rows that it was drawn from, and not for those of ``fit``.
+        # With fewer than twenty rows of room for a feature, replaying it would teach its noise.
+        trust = self._memory.n_offered / self.n_seen_
+        if self._memory.n_offered > len(self._memory.keys) + self._memory.n_waiting:
+            trust *= min(1, len(self._memory.keys) / (20 * len(self.encoding_.used())))
+        count = min(REPLAYS * trust * len(targets) + self._rng.random(), MEMORY_ROWS)
+        return self._memory.draw(int(count), self._rng)
+
+    def _refuse_divergence(self, examples: TrainingSet, start: Floats, descent: Descent) -> None:
+        """An update with a gain above 2 can overshoot: refuse the result if learning did."""
+        if self._largest_gain <= 2 or self.step_size == "auto":
+            return
+        order = np.arange(len(examples.targets))
+        (first, gains, largest), (last, _, _) = (
+            _in_parts(self._pass, examples, order, w, w.copy(), 0.0, False)
+            for w in (start, descent.weights)
         )
+        if self.mode == "batch":  # With a stable step, no batch cycle raises the error.
+            allowed = 1.000001 * (first if self._is_adaptive() else min(first, *descent.errors))
+            largest = gains / (examples.weights.sum() if self.average else 1.0)
+        else:  # A few long examples among many may disturb the weights without harm.
+            allowed = first * (0.999 if descent.steps[-1] * gains / len(order) > 2 else 2.0)
+        if not last <= allowed + 1e-20 * first:
+            raise self._diverged(0.5 / largest)
+
+    def _adopt(self, descent: Descent) -> Self:
+        weights = descent.weights * self._unit
+        weights[self.encoding_.n] += self._origin
+        self._model = self.encoding_.to_model(weights)
+        self._errors, self.steps_ = np.array(descent.errors), np.array(descent.steps)
+        self.n_iter_ += len(descent.errors)
         return self
 
-    def _improve(self, lesson: Lesson, values: Any, earlier: Encoding | None, once: bool) -> Floats:
-        """Weights for ``encoding_``, from those for the ``earlier`` encoding if there was one."""
-        raise NotImplementedError
+    # Exponentiated gradient replaces the methods from here on.
+
+    def _pass(self, *arguments: Any) -> tuple[float, float, float]:
+        return delta_pass(*arguments, bool(self.normalise))
+
+    def _mean_length(self, w: Floats) -> float:
+        """The mean of ‖φ‖²."""
+        return float(self.encoding_.mean_squares().sum())
+
+    def _learnt_weights(self, signed: Floats) -> Floats:
+        return signed
+
+    def _signed_weights(self, learnt: Floats) -> Floats:
+        return learnt
+
+    def _step_factors(self, signed: Floats) -> Any:
+        return 1.0
 
 
 class DeltaRuleRegressor(IterativeLinearRegressor):
     """A linear hypothesis (13.10), (13.11) learnt by the delta rule (13.14) to (13.17), or LMS.
 
-    By default the columns are standardised and the step is chosen and adapted for you, so raw
-    data need no tuning. The rule exactly as the lecture has it is ``scale=False, shuffle=False,
-    average=False, tol=None`` with a number for ``step_size``.
+    For each example, ``delta`` adds β (f(x) - h(x)) φ(x) to the weights, where h is
+    ``linear_hypothesis``. Both are at the top of this file, and ``delta_pass`` is their loop.
+
+    By default the columns are standardised, the step is chosen and adapted for you, and learning
+    ends with conjugate gradients, so raw data need no tuning. The rule exactly as the lecture has
+    it is ``scale=False, shuffle=False, average=False, tol=None`` with a number for ``step_size``.
 
     Parameters
     ----------
@@ -80,10 +463,12 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
     max_cycles : int, default=1000
         The most passes over the examples.
     tol : float or None, default=1e-4
-        Stop when the error stays within this fraction for 3 cycles, or 20 in batch mode. None
-        runs every cycle.
+        Under an adaptive step, finish by conjugate gradients, until the error is within this
+        fraction of the least possible. Under any other, stop when it stays within this fraction
+        for 3 cycles, or 20 in batch mode. None runs the rule alone, for every cycle.
     shuffle : bool, default=True
-        Visit the examples in a new random order in each incremental cycle of ``fit``.
+        Visit the examples in a new random order in each incremental cycle. Under an automatic
+        step, ``partial_fit`` also mixes in earlier examples.
     normalise : bool, default=False
         Divide each example's change by ‖φ‖²: (13.18) and (13.19), repaired.
     average : bool, default=True
@@ -92,7 +477,8 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
         The ζ of (13.20) and (13.21), such as ``np.log``, applied to the continuous columns. The
         constant feature is exempt.
     scale : bool, default=True
-        Learn on standardised columns, starting from the mean target.
+        Learn on standardised columns, starting from the mean target. A wild cell, such as one
+        99999 among ordinary numbers, counts as missing.
     fit_intercept : bool, default=True
         Whether to add the constant feature.
     random_state : int, RandomState or None, default=0
@@ -151,71 +537,7 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _improve(self, lesson: Lesson, values: Any, earlier: Encoding | None, once: bool) -> Floats:
-        if earlier is None:
-            weights = np.zeros(self.encoding_.width)
-            if self.scale and self.fit_intercept:
-                weights[0] = lesson.targets @ lesson.shares / lesson.shares.sum()
-        else:
-            weights = self.encoding_.to_weights(self._model, earlier)
-        unit = float(max(lesson.targets.max(), -lesson.targets.min())) or 1.0
-        encoding = self.encoding_
-        if isinstance(values, np.ndarray):
-            sweep = partial(table_pass, values, encoding.scaling, encoding.slots, encoding.constant)
-        else:
-            sweep = partial(delta_pass, lesson.features(slice(None)))
-        return self._learn(lesson._replace(unit=unit, sweep=sweep), weights, once=once)
-
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Continue from the current model with one cycle over these examples, in their order."""
-        target = self._plain_example(X, y, sample_weight)
-        if target is None or not self._learn_one(X, target):
-            return super().partial_fit(X, y, sample_weight)
-        return self
-
-    def _learn_one(self, row: Floats, target: float) -> bool:
-        """Take one example in a single compiled call, if the settings and the example allow it."""
-        encoding, step = self.encoding_, self.step_size
-        automatic = step == "auto"
-        if not (
-            (automatic or (isinstance(step, float) and step > 0))
-            and self.mode == "incremental"
-            and self.schedule in ("auto", "constant", "adaptive")
-            and self.feature_map is None
-            and not encoding.saw_sparse
-            and self._model.flags.writeable
-        ):
-            return False
-        step = automatic_gain(1 + row.shape[1], self.n_seen_ + 1) if automatic else step
-        error, step = learn_one(
-            row, target, self._model, *encoding.state(), step, automatic, self._rule()
-        )
-        if step == 0:
-            return False
-        self.n_seen_ += 1
-        self.n_iter_ += 1
-        self._curve, self._unit, self.steps_ = ONE, error, np.array([step])
-        return True
-
-    def _mapped(self, values: Any) -> Any:
-        """Apply ζ (13.20) to the continuous attributes."""
+    def _transformed(self, values: Any) -> Any:
         if self.feature_map is None:
             return values
-        mapped = values.copy()
-        with np.errstate(all="ignore"):
-            if not isinstance(values, np.ndarray):
-                mapped.data = np.asarray(self.feature_map(mapped.data), dtype=np.float64)
-                if self.feature_map(np.zeros(1))[0] != 0 or not np.isfinite(mapped.data).all():
-                    raise ValueError("On sparse input, feature_map must be finite and keep 0 at 0.")
-                return mapped
-            for j, attribute in enumerate(self.schema_.attributes):
-                if attribute.kind != "continuous":
-                    continue
-                known = ~np.isnan(values[:, j])
-                mapped[known, j] = self.feature_map(values[known, j])
-                if (bad := known & ~np.isfinite(mapped[:, j])).any():
-                    raise ValueError(
-                        f"feature_map is not finite at {values[bad.argmax(), j]:g}, in column "
-                        f"{attribute.name!r}, row {bad.argmax()}. Shift it or use another map."
-                    )
-        return frozen(mapped)
+        return transformed_features(self.feature_map, values, self.schema_)

@@ -3,13 +3,81 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
-from approx_lib.core.compile import Floats, frozen
-from approx_lib.core.encoding import Encoding, add_rows
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
+from approx_lib.core.encoding import FeatureVector, encode_row, new_feature_vector
 from approx_lib.core.estimator import check_number
-from approx_lib.parametric.delta_rule import IterativeLinearRegressor
-from approx_lib.parametric.descent import Lesson, automatic_gain
-from approx_lib.parametric.multiplicative import exponentiated_pass, log_normaliser
+from approx_lib.parametric.delta_rule import IterativeLinearRegressor, TrainingSet, delta
+from approx_lib.parametric.step_control import Descent
+
+
+@subroutine(sums=True, inline=True)
+def change_logarithms(beta: float, error: float, phi: FeatureVector, logs: Floats) -> None:
+    """ln wᵢ := ln wᵢ + Δwᵢ (13.22), where Δw is the change of the delta rule."""
+    delta(beta, error, phi, logs)
+
+
+@subroutine(inline=True)
+def doubled_weights(log_start: float, log: Any) -> tuple[Any, Any]:
+    """The weights w⁺ of a feature and w⁻ of its negative (13.24).
+
+    Each change has multiplied one by exp(Δ) (13.23) and the other by exp(-Δ). So both follow from
+    their common start and the sum of the changes, ``log``.
+    """
+    return np.exp(log_start + log), np.exp(log_start - log)
+
+
+@kernel(sums=True)
+def rescaled_start(logs: Floats, used: Ints, total: float) -> float:
+    """The ``log_start`` with which the weights of the ``used`` features sum to ``total``."""
+    top = mass = 0.0
+    for j in used:
+        top = max(top, abs(logs[j]))
+    for j in used:
+        plus, minus = doubled_weights(-top, logs[j])  # None of these can overflow.
+        mass += plus + minus
+    return np.log(total / mass) - top
+
+
+@kernel(sums=True)
+def exponentiated_pass(
+    examples: TrainingSet,
+    order: Ints,
+    logs: Floats,
+    changes: Floats,
+    step: float,
+    capped: bool,
+    log_start: float,
+    total: float,
+    used: Ints,
+) -> tuple[float, float, float]:
+    """The counterpart of ``delta_pass``. If ``total`` is positive, the weights always sum to it."""
+    table, targets, weights = examples
+    phi, squares, gains, largest = new_feature_vector(table), 0.0, 0.0, 0.0
+    n_dense = min(len(phi.dense), len(table.centre) + 1)  # without the padding
+    for i in order:
+        encode_row(table, i, phi)
+        if total > 0:
+            log_start = rescaled_start(logs, used, total)
+        h = curvature = largest_feature = 0.0
+        for k in range(n_dense + phi.n_sparse[0]):
+            beyond = k - n_dense
+            j = k if beyond < 0 else phi.positions[beyond]
+            feature = phi.dense[k] if beyond < 0 else phi.entries[beyond]
+            plus, minus = doubled_weights(log_start, logs[j])
+            h += (plus - minus) * feature
+            curvature += (plus + minus) * feature * feature  # It plays the part of ‖φ‖².
+            largest_feature = max(largest_feature, abs(feature))
+        error, beta = targets[i] - h, step * weights[i]
+        # A safe update aims no further than the target, and multiplies no weight by more than e.
+        gain = weights[i] * max(curvature, abs(error) * largest_feature)
+        if capped and step * gain > 1:
+            beta /= step * gain
+        change_logarithms(beta, error, phi, changes)
+        squares += weights[i] * error * error
+        gains, largest = gains + gain, max(largest, gain)
+    return squares, gains, largest
 
 
 class ExponentiatedGradientRegressor(IterativeLinearRegressor):
@@ -20,8 +88,9 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
     rule learn from fewer examples than the delta rule when few of many features matter.
 
     Logarithms of the weights are stored, and the automatic step never multiplies a weight by more
-    than e at once, so nothing overflows. The lecture's rule is ``scale=False, start_weight=1,
-    shuffle=False, average=False, tol=None`` with a number for ``step_size``.
+    than e at once, so nothing overflows. Learning ends with conjugate gradients, in which each
+    weight's step is still in proportion to the weight. The lecture's rule is ``scale=False,
+    start_weight=1, shuffle=False, average=False, tol=None`` with a number for ``step_size``.
 
     Parameters
     ----------
@@ -48,9 +117,6 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
     >>> ExponentiatedGradientRegressor().fit(X, X @ [300.0, 1.0, -2.0]).coef_.round(3)
     array([300.,   1.,  -2.])
     """
-
-    _logs: Floats
-    _target_statistics: Floats
 
     def __init__(
         self,
@@ -85,43 +151,56 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _improve(self, lesson: Lesson, values: Any, earlier: Encoding | None, once: bool) -> Floats:
+    def _check_cycle_settings(self) -> None:
+        super()._check_cycle_settings()
         check_number("start_weight", self.start_weight, 0, above=True, also=("auto",))
         check_number("total_weight", self.total_weight, 0, above=True, also=(None,))
-        encoding, logs = self.encoding_, np.zeros(self.encoding_.width)
-        statistics = np.zeros((6, 1)) if earlier is None else self._target_statistics.copy()
-        add_rows(statistics, frozen(lesson.targets[:, None]), lesson.shares)
-        self._target_statistics = statistics
-        if earlier is not None:
-            logs[encoding.places_of(earlier)] = self._logs
-        _, mean, deviation, low, high, _ = statistics[:, 0]
-        origin, unit = (mean, deviation) if self.fit_intercept else (0.0, max(-low, high))
-        origin, unit = (origin, unit or 1.0) if self.scale else (0.0, 1.0)
+
+    def _start(self) -> float:
         automatic = self.start_weight == "auto"
-        self._start = 0.25 / encoding.slots[0] if automatic else float(self.start_weight)
-        self._used = encoding.used()[0 if encoding.constant else 1 :]
-        standardised = lesson._replace(targets=(lesson.targets - origin) / unit)
-        self._logs = self._learn(standardised, logs, once=once)
-        self._unit = unit
-        shift = log_normaliser(self._logs, self._used, self._start, self._total())
-        weights = unit * (np.exp(shift + self._logs) - np.exp(shift - self._logs))
-        weights[0] += origin
-        return weights
+        return 0.25 / (self.encoding_.n + 1) if automatic else float(self.start_weight)
 
-    def _first_step(self, lesson: Lesson, weights: Floats) -> tuple[float, float]:
-        step, ceiling = super()._first_step(lesson, weights)
-        if self.step_size != "auto":
-            return step, ceiling
-        # The weights will grow to a sum near 1, however small the curvature is at the start.
-        limit = 0.5 / lesson.shares.mean() if self.mode != "batch" else 0.5
-        if self.mode == "batch" and not self.average:
-            limit /= lesson.shares.sum()
-        if self.mode != "batch":
-            limit *= 2 * automatic_gain(lesson.active, self.n_seen_)
-        return min(step, limit), ceiling
+    def _used(self) -> Ints:
+        used = self.encoding_.used()
+        return used if self.encoding_.constant else used[used != self.encoding_.n]
 
-    def _update(self, lesson: Lesson, *arguments: Any) -> tuple[float, float, float]:
-        return exponentiated_pass(*arguments, self._used, self._start, self._total())
+    def _target_scaling(self) -> tuple[float, float]:
+        return super()._target_scaling() if self.encoding_.scale else (0.0, 1.0)
 
-    def _total(self) -> float:
-        return float(self.total_weight or 0.0)
+    def _pass(self, *arguments: Any) -> tuple[float, float, float]:
+        total = float(self.total_weight or 0)
+        return exponentiated_pass(*arguments, np.log(self._start()), total, self._used())
+
+    def _mean_length(self, w: Floats) -> float:
+        """The mean of Σ (w⁺ + w⁻) φ², which plays the part of ‖φ‖².
+
+        The n weights that fit a standardised target sum to between 1 and √n, wherever they start.
+        """
+        squares = self.encoding_.mean_squares()
+        now, least = squares @ self._step_factors(self._signed_weights(w)), squares.max()
+        return float(np.clip(now, least, np.sqrt(least * squares.sum())))
+
+    def _start_for(self, signed: Floats) -> float:
+        """The start with which w⁺ - w⁻ = 2 start sinh(log) can give these weights."""
+        if self.total_weight is None:
+            return self._start()
+        sizes = np.abs(signed[self._used()])
+        total = max(self.total_weight, (1 + 1e-9) * sizes.sum())
+        return brentq(lambda start: np.hypot(sizes, 2 * start).sum() - total, 0, total, xtol=1e-300)
+
+    def _learnt_weights(self, signed: Floats) -> Floats:
+        return np.arcsinh(signed / (2 * self._start_for(signed)))
+
+    def _signed_weights(self, learnt: Floats) -> Floats:
+        total = self.total_weight
+        start = (
+            rescaled_start(learnt, self._used(), float(total)) if total else np.log(self._start())
+        )
+        return np.subtract(*doubled_weights(start, learnt))
+
+    def _step_factors(self, signed: Floats) -> Floats:
+        return np.hypot(signed, 2 * self._start_for(signed))  # This is w⁺ + w⁻.
+
+    def _finish(self, examples: TrainingSet, rough: Descent) -> Descent:
+        fine = super()._finish(examples, rough)
+        return rough if np.abs(fine.weights).sum() > (self.total_weight or np.inf) else fine

@@ -1,15 +1,59 @@
 """The generalised delta rule, for a mapping function of the user's own."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from scipy.optimize import least_squares
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.compile import Floats, Ints
-from approx_lib.core.encoding import Encoding
+from approx_lib.core.compile import Floats
+from approx_lib.core.encoding import FIRST_LABEL, MEAN, Encoding
 from approx_lib.core.estimator import TableEstimator, atomic, check_memory
-from approx_lib.parametric.cycles import CycleSettings, Descent, Pace
-from approx_lib.parametric.surface import Mapping, Surface, evaluate
+from approx_lib.parametric.step_control import CycleSettings, Descent
+
+Mapping = Callable[[Floats, Floats], Floats]
+NUDGE, DAMPING = 1e-7, 1e-6
+
+
+def hypothesis(F: Mapping, Phi: Floats, w: Floats) -> Floats:
+    """h(x) = F(φ(x), w) for each example (13.1)."""
+    return _checked("mapping", F(Phi, w), (len(Phi),))
+
+
+def error_function(errors: Floats, weights: Floats) -> float:
+    """ε = Σ ½ (f(x) - h(x))² (13.2), with a weight on each example."""
+    return float(weights @ errors**2 / 2)
+
+
+def error_gradient(errors: Floats, slopes: Floats, weights: Floats) -> Floats:
+    """∇ε = Σ (f(x) - h(x)) (-∇h(x)) (13.5), where ``slopes`` has a row ∇h(x) for each example."""
+    return (weights * errors) @ -slopes
+
+
+def gradient_step(beta: Any, gradient: Floats) -> Floats:
+    """Δw = -β ∇ε: (13.3) and (13.4)."""
+    return -beta * gradient
+
+
+def batch_change(beta: Any, errors: Floats, slopes: Floats, weights: Floats) -> Floats:
+    """Δw = Σ β (f(x) - h(x)) ∇h(x): (13.6) and (13.7), a sum (13.8) over the examples."""
+    return gradient_step(beta, error_gradient(errors, slopes, weights))
+
+
+def example_change(beta: Any, error: float, slope: Floats) -> Floats:
+    """Δw(x) = β (f(x) - h(x)) ∇h(x) (13.9)."""
+    return beta * error * slope
+
+
+def linear_mapping(Phi: Floats, w: Floats) -> Floats:
+    """The default mapping. The last weight is that of the constant feature."""
+    return Phi @ w[:-1] + w[-1]
+
+
+def linear_gradient(Phi: Floats, _w: Floats) -> Floats:
+    """∇h(x) = φ(x) for a linear hypothesis: (13.12) and (13.13)."""
+    return np.column_stack([Phi, np.ones(len(Phi))])
 
 
 class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
@@ -32,8 +76,8 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
     initial_weights : array-like, optional
         Where the descent starts. Needed with a ``mapping``.
     step_size : float or "auto", default="auto"
-        The β of the rule. The automatic batch step adapts, and looks ahead: it allows for the
-        errors that the move itself will remove, so it can be large without overshooting.
+        The β of the rule. In batch mode, "auto" leaves the moves to SciPy's trust-region method,
+        which allows for the errors that a move will itself remove, and so needs few cycles.
     schedule, decay, shuffle, average, random_state, verbose
         As in ``DeltaRuleRegressor``.
     mode : {"batch", "incremental"}, default="batch"
@@ -54,7 +98,7 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
     terms_ : list of str
         The columns that the mapping receives.
     learning_curve_, steps_, n_iter_
-        As in ``DeltaRuleRegressor``.
+        As in ``DeltaRuleRegressor``. SciPy's moves have no β, so their steps are NaN.
 
     Examples
     --------
@@ -99,87 +143,178 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
         self.verbose = verbose
 
     @atomic
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Descend from ``initial_weights``."""
         self._check_cycle_settings()
-        schema, values, targets, shares, *_ = self._read_examples(X, y, sample_weight)
+        examples = self._read_examples(X, y, sample_weight, counts)
+        targets, weights = examples.targets, examples.weights
         standardise = self.mapping is None and bool(self.scale)
-        self.encoding_ = Encoding(schema, scale=standardise).updated(schema, values, shares)
+        empty = Encoding(examples.schema, scale=standardise)
+        self.encoding_, examples = empty.updated(examples, hide_wild=standardise)
         self.terms_ = list(self.encoding_.terms())
-        inputs = self._inputs(values)
-        start = self._start(inputs, shares @ targets / shares.sum() if standardise else 0.0)
-        functions = (self.mapping, self.gradient) if self.mapping else (_linear, _linear_gradient)
-        with np.errstate(all="ignore"):
-            surface = Surface(*functions, (inputs, targets, shares), start, bool(self.scale))
-            self.weights_, errors, self.steps_ = self._descend_on(surface, start)
-        self.learning_curve_, self.n_iter_ = errors * surface.unit * surface.unit, len(errors)
-        return self
-
-    def _descend_on(self, surface: Surface, start: Floats) -> Descent:
-        looks_ahead = self._looks_ahead()
-        summed = 1.0 if self.average or looks_ahead else surface.total
-
-        def cycle(weights: Floats, step: float, order: Ints) -> float:
-            if self.mode == "batch":
-                return surface.batch_cycle(weights, step * summed, looks_ahead)
-            return surface.incremental_cycle(weights, step, order)
-
-        gains = surface.gains
-        safe = 1 / (gains.sum() / surface.total * summed if self.mode == "batch" else gains.max())
-        step = (
-            safe * (10 if looks_ahead else 0.1)
-            if self.step_size == "auto"
-            else float(self.step_size)
+        Phi = self._inputs(examples.values)
+        start = self._start(Phi, weights @ targets / weights.sum() if standardise else 0.0)
+        F, gradient = (
+            (self.mapping, self.gradient) if self.mapping else (linear_mapping, linear_gradient)
         )
-        descent = self._descend(cycle, start, len(gains), step, 1e10 * safe)
-        if not surface.error(descent.weights) <= surface.first_error * (1 + 1e-9) + 1e-28:
-            raise self._diverged(min(safe, step / 10))
-        return descent
-
-    def _looks_ahead(self) -> bool:
-        return self.step_size == "auto" and self.mode == "batch" and self._is_adaptive()
-
-    def _pace(self) -> Pace:
-        return Pace(10.0, 0.2, 2) if self._looks_ahead() else super()._pace()
+        with np.errstate(all="ignore"):
+            surface = _ErrorSurface(F, gradient, Phi, targets, weights, start)
+            if self.step_size == "auto" and self.mode == "batch" and self._is_adaptive():
+                descent = self._by_trust_region(surface, start)
+            else:
+                descent = self._by_the_rule(surface, start)
+        self._warn_unless(descent.has_settled)
+        self.weights_, self.steps_, self.n_iter_ = (
+            descent.weights,
+            np.array(descent.steps),
+            len(descent.steps),
+        )
+        self.learning_curve_ = np.array(descent.errors) * surface.unit * surface.unit
+        return self
 
     def predict(self, X: Any) -> Floats:
         """Predict by (13.1)."""
-        inputs = self._inputs(self._read(X))
+        values = self._read(X)
+        Phi = self._inputs(self.encoding_.without_wild_cells(values))
         with np.errstate(all="ignore"):
-            predictions = evaluate("mapping", self.mapping or _linear, inputs, self.weights_)
+            predictions = hypothesis(self.mapping or linear_mapping, Phi, self.weights_)
         if not (finite := np.isfinite(predictions)).all():
             raise ValueError(f"The mapping is not finite for row {finite.argmin()}. Check the row.")
         return predictions
 
+    def _by_the_rule(self, surface: "_ErrorSurface", start: Floats) -> Descent:
+        weights, rng, sizes = surface.weights, self._new_generator(), np.zeros(len(start))
+        divisor = weights.sum() if self.average else 1.0
+        first_error = surface.mean_square(surface.errors(start))
+
+        def own_steps(slopes: Floats) -> Any:
+            """Each weight's factor on the step. It only falls, so no flat spot flings a weight."""
+            np.fmax(sizes, weights @ slopes**2 / weights.sum(), out=sizes)
+            return 1 / np.where(sizes > 0, sizes, np.inf) if self.scale else 1.0
+
+        def batch_cycle(w: Floats, step: float) -> float:
+            errors, slopes = surface.errors(w), surface.slopes(w)
+            if (error := surface.mean_square(errors)) <= 4 * first_error:
+                w += batch_change(step / divisor * own_steps(slopes), errors, slopes, weights)
+            return error if np.isfinite(w).all() else np.inf
+
+        def incremental_cycle(w: Floats, step: float) -> float:
+            beta = step * own_steps(surface.slopes(w)) if self.scale else step
+            for i in rng.permutation(len(weights)) if self.shuffle else range(len(weights)):
+                row = slice(i, i + 1)
+                w += example_change(
+                    beta * weights[i], surface.errors(w, row)[0], surface.slopes(w, row)[0]
+                )
+            error = surface.mean_square(surface.errors(w))
+            return error if error <= 4 * first_error else np.inf
+
+        # The share of its own error that each example's update removes, for a step of 1.
+        slopes, batch = surface.slopes(start), self.mode == "batch"
+        gains = weights * (slopes**2 * own_steps(slopes)).sum(axis=1)
+        safe = divisor / gains.sum() if batch else 1 / gains.max()
+        step = 0.1 * safe if self.step_size == "auto" else float(self.step_size)
+        cycle = batch_cycle if batch else incremental_cycle
+        descent = self._descend(cycle, start, step, self.max_cycles, self.tol)
+        if (
+            not surface.mean_square(surface.errors(descent.weights))
+            <= first_error * (1 + 1e-9) + 1e-28
+        ):
+            raise self._diverged(min(safe, step / 10))
+        return descent
+
+    def _by_trust_region(self, surface: "_ErrorSurface", start: Floats) -> Descent:
+        """SciPy works on the weights' offsets from the start, in units that are of order 1."""
+        roots = np.sqrt(surface.weights / surface.weights.sum()) / surface.unit
+        sizes = np.hypot.reduce(roots[:, None] * surface.slopes(start), axis=0)
+        units = 1 / np.where(sizes > 0, sizes, sizes.max()) if self.scale else 1 / sizes.max()
+        errors, ticks = [], iter(self._cycles(self.max_cycles))
+
+        def jacobian(offsets: Floats) -> Floats:
+            w = start + units * offsets
+            errors.append(surface.mean_square(surface.errors(w)))
+            next(ticks, None)
+            slopes = -roots[:, None] * surface.slopes(w) * units
+            # A little damping keeps rounding error from moving weights that cancel each other.
+            return np.vstack([slopes, np.diag(DAMPING * np.hypot.reduce(slopes, axis=0))])
+
+        found = least_squares(
+            lambda offsets: np.append(roots * surface.errors(start + units * offsets), 0 * start),
+            np.zeros(len(start)),
+            jacobian,
+            x_scale="jac" if self.scale else 1.0,
+            ftol=max(self.tol or 0, 1e-15),
+            xtol=1e-15,
+            gtol=1e-15,
+            max_nfev=self.max_cycles,
+        )
+        return Descent(start + units * found.x, errors, [np.nan] * len(errors), found.success)
+
     def _inputs(self, values: Floats) -> Floats:
+        """A column for each term. What training never saw is replaced by the training mean."""
         encoding, width = self.encoding_, len(self.terms_)
         check_memory(8 * len(values) * width, f"A table of {width} terms", "Merge rare labels.")
-        centre, factor = encoding.scaling
-        numbers = (np.where(np.isnan(values), encoding.statistics[1], values) - centre) * factor
-        if not encoding.n_nominal:
-            return numbers
-        return np.hstack(
-            [
-                values[:, [j]] == np.arange(len(a.labels))
-                if a.kind == "nominal"
-                else numbers[:, [j]]
-                for j, a in enumerate(self.schema_.attributes)
-            ],
-            dtype=np.float64,
-        )
+        filled = np.where(np.isnan(values), encoding.statistics[MEAN], values)
+        columns = list(((filled - encoding.centre) * encoding.factor).T)
+        for j, attribute in enumerate(self.schema_.attributes):
+            if attribute.kind == "nominal":
+                shares = encoding.frequencies[encoding.slots[j] : encoding.slots[j + 1]]
+                shares = shares / encoding.frequencies[encoding.n]
+                is_new = (values[:, [j]] < 0) | (np.isnan(values[:, [j]]) & (shares[0] == 0))
+                indicators = values[:, [j]] == np.arange(len(attribute.labels))
+                columns[j] = np.where(is_new, shares[FIRST_LABEL:], indicators)
+        return np.column_stack(columns)
 
-    def _start(self, inputs: Floats, intercept: float) -> Floats:
+    def _start(self, Phi: Floats, intercept: float) -> Floats:
         if self.initial_weights is not None:
             return np.array(self.initial_weights, dtype=np.float64).ravel()
         if self.mapping is not None:
             raise ValueError("A mapping needs initial_weights, which also say how many there are.")
-        return np.append(np.zeros(inputs.shape[1]), intercept)
+        return np.append(np.zeros(Phi.shape[1]), intercept)
 
 
-def _linear(inputs: Floats, weights: Floats) -> Floats:
-    return inputs @ weights[:-1] + weights[-1]
+class _ErrorSurface:
+    """The errors and slopes of a mapping on given examples, as functions of its weights."""
+
+    def __init__(
+        self,
+        F: Mapping,
+        gradient: Mapping | None,
+        Phi: Floats,
+        targets: Floats,
+        weights: Floats,
+        start: Floats,
+    ) -> None:
+        self.F, self.gradient = F, gradient
+        self.Phi, self.targets, self.weights = Phi, targets, weights
+        self.magnitudes = np.abs(start)
+        errors, slopes = self.errors(start), self.slopes(start)
+        if not (np.isfinite(errors).all() and np.isfinite(slopes).all()):
+            raise ValueError("The mapping or its gradient is not finite at initial_weights.")
+        if not slopes.any():
+            raise ValueError("The gradient is zero at initial_weights, so start elsewhere.")
+        self.unit = float(np.abs(errors).max()) or 1.0
+        """Errors are squared in this unit, so that they cannot overflow."""
+
+    def errors(self, w: Floats, rows: slice = slice(None)) -> Floats:
+        return self.targets[rows] - hypothesis(self.F, self.Phi[rows], w)
+
+    def mean_square(self, errors: Floats) -> float:
+        return 2 * error_function(errors / self.unit, self.weights) / self.weights.sum()
+
+    def slopes(self, w: Floats, rows: slice = slice(None)) -> Floats:
+        """∇h with a row for each example, by finite differences if there is no gradient."""
+        Phi = self.Phi[rows]
+        if self.gradient is not None:
+            return _checked("gradient", self.gradient(Phi, w), (len(Phi), len(w)))
+        # A weight that passes near zero keeps the nudge that suited its earlier size.
+        self.magnitudes = np.fmax(np.abs(w), 0.1 * self.magnitudes)
+        nudges = NUDGE * np.where(self.magnitudes > 0, self.magnitudes, 1.0)
+        nudged = np.array([hypothesis(self.F, Phi, w + nudge) for nudge in np.diag(nudges)])
+        return (nudged - hypothesis(self.F, Phi, w)).T / nudges
 
 
-def _linear_gradient(inputs: Floats, _weights: Floats) -> Floats:
-    """The gradient of a linear hypothesis is its feature vector, (13.12) and (13.13)."""
-    return np.column_stack([inputs, np.ones(len(inputs))])
+def _checked(name: str, result: Any, shape: tuple[int, ...]) -> Floats:
+    result = np.asarray(result, dtype=np.float64)
+    if result.shape != shape:
+        raise ValueError(f"{name}(X, w) must return shape {shape}, but returned {result.shape}.")
+    return result

@@ -27,12 +27,13 @@ def weights_of(model):
 
 def test_incremental_rule_matches_scikit_learn():
     X, y = noisy_plane()
-    shares = np.linspace(0.5, 2, len(y))
+    weights = np.linspace(0.5, 2, len(y))
     peer = SGDRegressor(
         penalty=None, learning_rate="constant", eta0=0.02, shuffle=False, max_iter=3, tol=None
     )
-    model = DeltaRuleRegressor(step_size=0.02, max_cycles=3, **PLAIN).fit(X, y, shares)
-    np.testing.assert_allclose(weights_of(model), weights_of(peer.fit(X, y, sample_weight=shares)))
+    model = DeltaRuleRegressor(step_size=0.02, max_cycles=3, **PLAIN).fit(X, y, weights)
+    peer.fit(X, y, sample_weight=weights * weights.sum() / (weights @ weights))  # in Kish's unit
+    np.testing.assert_allclose(weights_of(model), weights_of(peer))
 
 
 @pytest.mark.parametrize("normalise", [False, True])

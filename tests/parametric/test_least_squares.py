@@ -33,9 +33,9 @@ def test_certified_digits(reference_data, problem):
 @pytest.mark.parametrize("intercept", [True, False])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_matches_numpy(intercept, form):
-    X, y, shares = linear_data()
-    Phi, root = np.column_stack([X, np.full(len(X), intercept)]), np.sqrt(shares)
-    model = LeastSquaresRegressor(fit_intercept=intercept).fit(form(X), y, shares)
+    X, y, weights = linear_data()
+    Phi, root = np.column_stack([X, np.full(len(X), intercept)]), np.sqrt(weights)
+    model = LeastSquaresRegressor(fit_intercept=intercept).fit(form(X), y, weights)
     expected = np.linalg.lstsq(Phi * root[:, None], y * root)[0]
     np.testing.assert_allclose(weights_of(model), expected, rtol=1e-7, atol=1e-10)
     np.testing.assert_allclose(model.predict(form(X)), Phi @ expected)
@@ -53,7 +53,7 @@ def test_labels_beside_large_numbers():
     assert model.score(X, houses["median"]) == pytest.approx(0.877, abs=5e-4)
 
 
-def test_a_copied_column_shares_its_weight():
+def test_a_copied_column_weights_its_weight():
     x = np.arange(10.0)
     model = LeastSquaresRegressor().fit(np.column_stack([x, 1000 * x + 1.7e9]), 4 * x)
     np.testing.assert_allclose(model.coef_, [2, 0.002])
@@ -98,15 +98,15 @@ def test_chunks_equal_one_fit(size, form):
 
 
 def test_partitions_with_different_labels_merge_exactly():
-    X, y, shares = linear_data()
+    X, y, weights = linear_data()
     frame = pd.DataFrame(X).add_prefix("x").assign(g=list("zy") * 50 + list("ay") * 50)
     frame.loc[150:160, "x1"] = np.nan
     first, second = (
-        LeastSquaresRegressor().fit(frame[rows], y[rows], shares[rows])
+        LeastSquaresRegressor().fit(frame[rows], y[rows], weights[rows])
         for rows in (slice(100), slice(100, None))
     )
     queries = pd.concat([frame, frame.assign(g="new", x0=np.nan)])
-    whole = LeastSquaresRegressor().fit(frame, y, shares)
+    whole = LeastSquaresRegressor().fit(frame, y, weights)
     np.testing.assert_allclose(first.merge(second).predict(queries), whole.predict(queries))
 
 
