@@ -6,7 +6,7 @@ from approx_lib.parametric.exponentiated import ExponentiatedGradientRegressor
 from approx_lib.parametric.generalised import ParametricRegressor
 from approx_lib.parametric.least_squares import LeastSquaresRegressor
 from approx_lib.parametric.random_features import RandomThresholdFeatures
-from approx_lib.parametric.tile_coder import TileCoder
+from approx_lib.parametric.tile_coding import TileCoder
 
 __all__ = [
     "CMACRegressor",

@@ -1,38 +1,105 @@
 """CMAC: the delta rule on tiles."""
 
+import warnings
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
 
-from approx_lib.core.compile import Floats, Ints, frozen
-from approx_lib.core.estimator import atomic, draw_seed
+from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.estimator import atomic, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.core.features import Features
+from approx_lib.core.folds import MOST_COPIES, assign_folds, shuffled_rows
 from approx_lib.core.work import progress
-from approx_lib.parametric.descent import Lesson
-from approx_lib.parametric.grouping import groups_by_evidence
-from approx_lib.parametric.stream import Reservoir, learn_tiled_row
-from approx_lib.parametric.tile_coder import BLOCK_TILES, TiledEstimator
-from approx_lib.parametric.tiling import Group, add_active_weights
-from approx_lib.parametric.trial import FIRST_GAIN, Trial, TrialLearner, hold_out, repeated
-from approx_lib.parametric.update import delta_pass
+from approx_lib.parametric import cmac_defaults as defaults
+from approx_lib.parametric.cmac_defaults import Group, Sample
+from approx_lib.parametric.tile_coding import BLOCK_TILES, TiledEstimator, Tilings
+from approx_lib.parametric.unit_axes import Axes
 
-KEPT_TILES = 2_000_000
-"""Up to this many active tiles are found once; more are found again in each cycle."""
-LEAST_STREAM_GAIN = 0.1
-POLISH = 0.1
-"""A last cycle with this share of the step smooths what a trial may have owed to luck."""
-# With few groups, ever finer grids are tried while they help, or while little is explained.
-ZOOMS, MOST_ZOOMED_GROUPS, ZOOM_GAIN = (2.5, 6.0, 16.0), 6, 0.95
+MOST_REPEATED_CELLS = 10_000_000
+"""Counts that would make a larger table than this are scaled down."""
 
 
-class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
-    """A linear hypothesis (13.29) over tiles (13.32), learnt by the delta rule (13.15).
+@subroutine(sums=True, inline=True)
+def hypothesis(w: Floats, tiles: Ints, x: int) -> float:
+    """(13.29) for the features (13.32): the sum of the weights of I(x), row x of ``tiles``."""
+    h = 0.0
+    for k in range(tiles.shape[1]):
+        h += w[np.uint64(tiles[x, k])]  # An unsigned index needs no test for a negative one.
+    return h
 
-    Only the weights of an example's active tiles are read or changed. By default the groups of
-    columns, the tile widths, the step and the number of cycles all come from the data. The
+
+@kernel(sums=True)
+def delta_rule(w: Floats, tiles: Ints, f: Floats, weights: Floats, beta: float) -> float:
+    """(13.17) for each example in turn: its active weights change by β (f(x) - h(x)).
+
+    Returns the sum of the squared errors met.
+    """
+    squares = 0.0
+    for x in range(len(f)):
+        error = f[x] - hypothesis(w, tiles, x)
+        squares += weights[x] * error**2
+        change = beta * weights[x] * error
+        for k in range(tiles.shape[1]):
+            w[np.uint64(tiles[x, k])] += change
+    return squares
+
+
+@kernel(sums=True)
+def _add_up(w: Floats, tiles: Ints, intercept: float, out: Floats) -> None:
+    for x in range(len(out)):
+        out[x] = intercept + hypothesis(w, tiles, x)
+
+
+def _cycle(
+    tilings: Tilings, phi: Floats, f: Floats, weights: Floats, w: Floats, beta: float
+) -> float:
+    """One pass over the examples, and its mean squared error. With ``beta=0`` it only measures."""
+    squares = 0.0
+    for block in tilings.blocks(len(f)):
+        squares += delta_rule(w, tilings.active(phi[block]), f[block], weights[block], beta)
+    return squares / float(np.add.reduce(weights))
+
+
+def _squared_norm(tilings: Tilings, phi: Floats) -> float:
+    """A typical ‖φ′‖²: the number of active tiles, or more if hashing makes some of them one."""
+    if not tilings.hash:
+        return tilings.n_active
+    tiles = tilings.active(phi[:: 1 + len(phi) // 16])
+    return sum(np.count_nonzero(row[:, None] == row) for row in tiles) / len(tiles)
+
+
+def _at_most(limit: int, n_rows: int) -> Ints:
+    return np.arange(0, n_rows, 1 + (n_rows - 1) // limit)
+
+
+def _take(examples: Examples, rows: Ints) -> Examples:
+    schema, values, targets, weights, *_ = examples
+    parts = frozen(values.take(rows, axis=0)), targets[rows], weights[rows]
+    return Examples(schema, *parts, counts=np.ones(len(rows)))
+
+
+def _as_visits(examples: Examples) -> Examples:
+    """Show a heavy row several times, each with a weight of at most 1, so that none overshoots."""
+    weights, counts = examples.weights, examples.counts
+    if weights.max() <= 1 and counts.max() == 1:
+        return examples
+    visits = counts * np.maximum(np.ceil(weights / counts - 1e-9), 1)
+    most = max(2 * len(visits), MOST_REPEATED_CELLS / examples.values.shape[1])
+    visits = np.ceil(visits * min(most / visits.sum(), 1)).astype(np.int64)
+    each = weights / visits
+    shared_out = examples._replace(weights=each / max(each.max(), 1))
+    return _take(shared_out, np.repeat(np.arange(len(visits)), visits))
+
+
+class CMACRegressor(RegressorMixin, TiledEstimator):
+    """A linear hypothesis (13.29) over tiles (13.32), learnt by the delta rule (13.17).
+
+    See ``hypothesis`` and ``delta_rule`` in this file. By default the groups of columns, the tile
+    widths, the step and the number of cycles all come from the data (``cmac_defaults``). The
     lecture's method is ``groups="all", fit_intercept=False, shuffle=False, tol=None`` with
     ``ranges``, ``intervals``, ``step_size`` and ``max_cycles`` given.
 
@@ -47,12 +114,13 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
     step_size : float or "auto", default="auto"
         The β of the rule; β times the number of active tiles must be below 2. With "auto", a trial
         run with held-out rows finds the step for each cycle, and stops before noise is fitted.
+        The model then keeps up to 50,000 rows, for ``partial_fit``.
     max_cycles : int, default=200
         The most passes over the examples.
     tol : float or None, default=1e-3
         The relative change of the error that counts as progress. None runs every cycle.
     shuffle : bool, default=True
-        Visit the examples in random order in ``fit``.
+        Put the examples in a random order before the first cycle of ``fit``.
     fit_intercept : bool, default=True
         Start from the mean target, so that unvisited tiles predict the mean and not zero.
     random_state : int, RandomState or None, default=0
@@ -71,7 +139,7 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
     learning_curve_, steps_ : ndarray
         The mean squared error met in each cycle of the last call, and the step used.
     n_iter_ : int
-        The number of cycles so far; after an automatic ``fit``, those that its trial kept.
+        The number of cycles since the grids were laid. Each chunk of a stream counts as one.
 
     Examples
     --------
@@ -80,10 +148,9 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
     array([ 1., -1.])
     """
 
-    mode, schedule, decay = "incremental", "constant", 0.0
     coef_: Floats
     intercept_: float
-    _reservoir: Reservoir | None
+    _sample: Sample | None
 
     def __init__(
         self,
@@ -111,181 +178,187 @@ class CMACRegressor(RegressorMixin, TrialLearner, TiledEstimator):
         self.shuffle, self.random_state, self.verbose = shuffle, random_state, verbose
 
     @atomic
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Lay the grids, which then stay as they are, and learn in cycles."""
-        self._check_cycle_settings()
-        self._fit(self._read_examples(X, y, sample_weight))
-        self._reservoir = None
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
+        """Lay the grids, and learn in cycles."""
+        examples = self._read_examples(X, y, sample_weight, counts)
+        self._fit(examples, self.shuffle)
+        self._keep_sample(Sample().offered(examples) if self._is_automatic else None)
         return self
 
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Learn from the next examples of a stream, with one update for each.
 
-        Grids that the parameters do not settle are provisional. A sample of 16,384 rows is kept,
-        and the model is fitted anew to it whenever the stream has doubled, until the sample is
-        full, and whenever the rows with new labels or outside the grids come to a tenth of those
-        that the grids were laid for. Give ``ranges`` and ``intervals`` to keep no rows.
+        Updates alone forget, and grids laid for the first rows go out of date. So the model keeps
+        a sample of 50,000 rows, and is fitted anew to it whenever the stream has grown by a fifth,
+        or sooner if the new rows are badly predicted. To follow a target that drifts, give a number
+        for ``step_size``. No rows are kept if the grids then come from ``fit`` or the parameters.
         """
-        target = self._plain_example(X, y, sample_weight)
-        if target is None or not self._learn_one(frozen(X), target):
-            self._learn_chunk(X, y, sample_weight)
+        target = self._plain_example(X, y, sample_weight, counts)
+        if target is not None and self._sample is None:
+            self._update(frozen(X), np.array([target]), np.array([1.0]))
+        else:
+            self._learn_chunk(X, y, sample_weight, counts)
         return self
+
+    def partial_fit_errors(
+        self, X: Any, errors: Any, sample_weight: Any = None, counts: Any = None
+    ) -> Self:
+        """Learn from examples labelled with f(x) - h(x), where h is as it is now (at first, 0)."""
+        h: Any = self.predict(X) if self.__sklearn_is_fitted__() else 0.0
+        if np.ndim(h) and np.shape(errors) != np.shape(h):
+            raise ValueError(f"X has {len(h)} rows, but errors has shape {np.shape(errors)}.")
+        return self.partial_fit(X, np.asarray(errors, dtype=float) + h, sample_weight, counts)
 
     def predict(self, X: Any) -> Floats:
         """Add up the weights of each row's active tiles (13.29)."""
-        values = self._read(X)
-        out = np.empty(len(values))
-        for block in self._blocks(len(values)):
-            add_active_weights(self._tiles(values[block]), self.coef_, self.intercept_, out[block])
+        return self._predict(self._read(X))
+
+    def _predict(self, values: Floats) -> Floats:
+        tilings, out = self._tilings, np.empty(len(values))
+        for block in tilings.blocks(len(values)):
+            tiles = tilings.active(tilings.axes.positions(values[block]))
+            _add_up(self.coef_, tiles, self.intercept_, out[block])
         return out
 
-    def _learn_one(self, row: Floats, target: float) -> bool:
-        """Take one example in a single compiled call, if nothing about it needs more care."""
-        tilings, reservoir, step = self._tilings, self._reservoir, self.step_size
-        is_safe = step == "auto" or (isinstance(step, float) and 0 < step * tilings.n_active < 2)
-        if tilings.hashing or not is_safe or not self.coef_.flags.writeable:
+    def _fit(self, examples: Examples, shuffle: bool, once: bool = False) -> None:
+        """Start afresh. With ``once``, a step that the user gave is taken for one cycle only."""
+        check_number("max_cycles", self.max_cycles, 1, integer=True)
+        check_number("tol", self.tol, 0, also=(None,))
+        self._is_automatic, seed = self.step_size == "auto", draw_seed(self.random_state)
+        examples = _as_visits(examples)
+        if shuffle:  # once and for all, so that each cycle reads memory in order
+            examples = _take(examples, shuffled_rows(examples, seed))
+        axes, weights = self._lay_axes(examples.values), examples.weights.copy()
+        phi, fractions = axes.positions(examples.values), weights / weights.sum()
+        mean = examples.targets @ fractions
+        self.intercept_ = float(mean) if self.fit_intercept else 0.0
+        # In this unit no squared error overflows or vanishes.
+        unit = float(np.abs(examples.targets - self.intercept_).max()) or 1.0
+        f = (examples.targets - self.intercept_) / unit
+        if (groups := self._given_groups()) is None:
+            rows = _at_most(defaults.SCREENED_ROWS, len(f))
+            groups = defaults.groups_by_evidence(axes, phi[rows], f[rows], weights[rows])
+
+        if self._is_automatic:
+            tilings, steps, error = self._try_out(examples._replace(targets=f), axes, groups, seed)
+        else:
+            tilings = self._lay_tilings(axes, groups, len(f))
+            steps = [self._checked_step(tilings, phi)] * (1 if once else self.max_cycles)
+        w, errors = np.zeros(tilings.n_weights), []
+        for beta in progress(steps, self.verbose, "cycles"):
+            errors.append(_cycle(tilings, phi, f, weights, w, beta))
+            if not self._is_automatic and not once and self._has_settled(errors):
+                break
+
+        self._keep_tilings(tilings)
+        self.coef_, self.steps_ = w * unit, np.array(steps[: len(errors)])
+        self.learning_curve_ = np.array([each * unit * unit for each in errors])
+        self.n_iter_, self.n_seen_ = min(len(errors), self.max_cycles), len(f)
+        if self._is_automatic and self.fit_intercept:
+            # The last rows of a cycle leave the whole hypothesis a little high or low.
+            self.intercept_ += float(mean - self._predict(examples.values) @ fractions)
+        self._usual_error = (error if self._is_automatic else errors[-1]) * unit * unit
+
+    def _checked_step(self, tilings: Tilings, phi: Floats) -> float:
+        check_number("step_size", self.step_size, 0, above=True, also=("auto",))
+        beta, norm = float(self.step_size), _squared_norm(tilings, phi)
+        if beta * norm >= 2:
+            raise ValueError(
+                f"Learning would diverge: step_size={beta} is too large for these features. "
+                f"step_size={1 / norm:.2g} is safe, and step_size='auto' chooses one."
+            )
+        return beta
+
+    def _has_settled(self, errors: list[float]) -> bool:
+        if self.tol is None:
             return False
-        if reservoir is not None:
-            strays = tilings.axes.count_strays(row)
-            if reservoir.is_due(1, strays):
-                return False
-            reservoir.add(row, np.array([target]), np.array([1.0]), strays)
-        self.n_seen_, self.n_iter_ = self.n_seen_ + 1, self.n_iter_ + 1
-        step, target = self._stream_step(), target - self.intercept_
-        error = learn_tiled_row(row, *tilings.axes[:5], *tilings.arrays, target, self.coef_, step)
-        self._curve, self._unit, self.steps_ = np.array([error * error]), 1.0, np.array([step])
-        return True
+        is_level = len(errors) > 3 and np.ptp(errors[-3:]) <= self.tol * errors[-1]
+        if is_level or errors[-1] <= 1e-22 * errors[0]:  # The latter is exact but for rounding.
+            return True
+        if len(errors) == self.max_cycles:
+            message = (
+                f"The error was still changing after max_cycles={self.max_cycles}. Raise "
+                "max_cycles or tol, or set tol=None to run a fixed number of cycles."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
+        return False
+
+    def _try_out(
+        self, examples: Examples, axes: Axes, groups: list[Group], seed: int
+    ) -> tuple[Tilings, list[float], float]:
+        """The grids and the steps that do best on a held-out fifth, and their error there."""
+        n_rows = len(examples.targets)
+        examples = _take(examples, _at_most(defaults.SAMPLE_ROWS, n_rows))
+        phi, f, weights = axes.positions(examples.values), examples.targets, examples.weights
+        held = assign_folds(examples, 5, seed) == 0
+        parts: list[Any] = [~held, held]
+        # A table of fewer than ten different rows can spare none, and is judged on itself.
+        if n_rows < 10 * MOST_COPIES and len(pd.DataFrame(np.c_[phi, f]).drop_duplicates()) < 10:
+            parts = [slice(None), slice(None)]
+        best: Any = None, None, np.inf
+        for zoom in defaults.ZOOMS if len(groups) <= defaults.MOST_ZOOMED_GROUPS else [1]:
+            tilings = self._lay_tilings(axes, groups, n_rows, zoom)
+            if best[0] and tilings.intervals == best[0].intervals:
+                break
+            learn, held_out = (partial(_cycle, tilings, phi[p], f[p], weights[p]) for p in parts)
+            w, beta = np.zeros(tilings.n_weights), defaults.FIRST_GAIN / _squared_norm(tilings, phi)
+            cycles = progress(range(self.max_cycles), self.verbose, "trial cycles")
+            steps, error = defaults.trial_steps(learn, held_out, w, beta, cycles, self.tol)
+            # A finer grid must win clearly. While little is explained, a still finer one may.
+            if error < 0.95 * best[2]:
+                best = tilings, steps, error
+            elif best[2] < 0.5 * held_out(w, 0.0):
+                break
+        return best
 
     @atomic
-    def _learn_chunk(self, X: Any, y: Any, sample_weight: Any) -> None:
-        self._check_cycle_settings()
-        first = not self.__sklearn_is_fitted__()
-        examples = self._read_examples(X, y, sample_weight, reset=first)
-        count = len(examples.targets)
-        if first:
-            self._reservoir = None if self._is_settled() else Reservoir(self.n_features_in_)
-            if self._reservoir is None:
-                self._start(examples)
-        if self._reservoir is None:
-            self._continue(examples)
+    def _learn_chunk(self, X: Any, y: Any, sample_weight: Any, counts: Any) -> None:
+        is_first, is_automatic = not self.__sklearn_is_fitted__(), self.step_size == "auto"
+        examples = self._read_examples(X, y, sample_weight, counts, reset=is_first)
+        if is_first:
+            self._fit(examples, shuffle=is_automatic, once=True)
+            is_final = self._has_fixed_grids() and not is_automatic
+            self._keep_sample(None if is_final else Sample().offered(examples))
             return
-        strays = 0 if first else self._tilings.axes.count_strays(examples.values)
-        if self._reservoir.is_due(count, strays):
-            self._reservoir, sample = self._reservoir.renewed(examples)
-            self._fit(sample, once=True)
-            if self._reservoir.seen > len(sample.targets):
-                self._continue(examples)
-        else:
-            self._continue(examples)
-            self._reservoir.add(examples.values, examples.targets, examples.weights, strays)
+        if self._is_automatic and not is_automatic:  # The user has taken over the step.
+            self._sample = None
+        if self._sample is not None:
+            self._sample, surprise = self._sample.offered(examples), self._surprise(examples)
+            self._until_refit -= surprise * examples.weights.sum()
+            if self._until_refit <= 0:
+                sample, examples = self._sample.thinned(self.schema_)
+                self._fit(examples, shuffle=is_automatic, once=True)
+                self._keep_sample(sample)
+                return
+            if is_automatic:  # Rows unlike the rest would drag the shared weights with them.
+                weights = np.minimum(examples.weights, 1) / surprise
+                self._update(examples.values, examples.targets, weights)
+                return
+        examples = _as_visits(examples)
+        self._update(examples.values, examples.targets, examples.weights.copy())
 
-    def _is_settled(self) -> bool:
+    def _keep_sample(self, sample: Sample | None) -> None:
+        self._sample = sample
+        self._until_refit = defaults.GROWTH * sample.total_weight if sample else np.inf
+
+    def _surprise(self, examples: Examples) -> float:
+        phi, w = self._tilings.axes.positions(examples.values), np.require(self.coef_, None, "W")
+        f, weights = examples.targets - self.intercept_, examples.weights.copy()
+        return defaults.surprise(_cycle(self._tilings, phi, f, weights, w, 0.0), self._usual_error)
+
+    def _has_fixed_grids(self) -> bool:
         """Whether the parameters alone fix the grids."""
-        width = self.n_features_in_
-        ranges_known = np.isinf(self._lay_axes(frozen(np.full((1, width), np.nan))).n_values).all()
-        return bool(ranges_known and len(self._given_intervals()) == width and self._given_groups())
+        has_ranges = np.isinf(self._tilings.axes.n_values).all()
+        has_intervals = len(self._given_intervals()) == self.n_features_in_
+        return bool(has_ranges and has_intervals and self._given_groups())
 
-    def _fit(self, examples: Examples, once: bool = False) -> None:
-        if self.step_size != "auto":
-            _, positions = self._start(examples)
-            lesson = self._lesson(examples, positions, once or self.max_cycles == 1)
-            self.coef_ = self._learn(lesson, self.coef_, once=once)
-            return
-        examples = repeated(examples)
-        examples = examples._replace(weights=examples.weights / examples.weights.mean())
-        groups, positions = self._start(examples)
-        rng = np.random.default_rng(draw_seed(self.random_state))
-        order, held = hold_out(positions, examples.targets - self.intercept_, rng)
-        if self.shuffle:  # once and for all, so that each cycle reads memory in order
-            positions, held = positions.take(order, axis=0), held[order]
-            targets, weights = examples.targets[order], examples.weights[order]
-            examples = Examples(examples.schema, None, targets, weights)
-        order, taught, held = np.arange(len(order)), np.flatnonzero(~held), np.flatnonzero(held)
-        lesson, trial = self._try_grids(examples, positions, groups, taught, held)
-        self.coef_, steps = np.zeros_like(trial.weights), trial.steps
-        if len(held) and len(taught) > 6 * len(held):
-            # So little was held out that the trial is worth finishing, not repeating.
-            self.coef_, steps = trial.weights, steps[[len(steps) // 2]]
-        self.steps_ = np.append(steps, trial.steps[-1] * POLISH)
-        cycles = progress(self.steps_, self.verbose, "cycles")
-        self._curve = np.array([self._taper(lesson, self.coef_, step, order) for step in cycles])
-        self._unit, self.n_iter_, self.n_seen_ = lesson.unit, len(trial.steps), len(order)
-
-    def _try_grids(
-        self, examples: Examples, positions: Floats, groups: list[Group], taught: Ints, held: Ints
-    ) -> tuple[Lesson, Trial]:
-        """Keep the grids that do best on ``held``; returns their lesson and their trial."""
-        axes, count = self._tilings.axes, len(positions)
-        best, best_zoom = (
-            self._try(self._lesson(examples, positions), self._tilings.width, taught, held),
-            1.0,
-        )
-        for zoom in ZOOMS if len(groups) <= MOST_ZOOMED_GROUPS else ():
-            coarser = self.n_tiles_
-            self._lay_tilings(axes, groups, count, zoom)
-            if self.n_tiles_ == coarser:
-                break
-            trial = self._try(self._lesson(examples, positions), self._tilings.width, taught, held)
-            if trial.error_left < ZOOM_GAIN * best.error_left:
-                best, best_zoom = trial, zoom
-            elif best.error_left < 0.5 or self.n_tiles_ > self._tilings.n_active * count:
-                break
-        self._lay_tilings(axes, groups, count, best_zoom)
-        return self._lesson(examples, positions), best
-
-    def _start(self, examples: Examples) -> tuple[list[Group], Floats]:
-        """Lay the grids and zero the weights. Returns the groups, and the examples' positions."""
-        axes, targets = self._lay_axes(examples.values), examples.targets
-        positions = axes.positions(examples.values)
-        shares = examples.weights / examples.weights.mean()
-        groups = self._given_groups() or groups_by_evidence(axes, positions, targets, shares)
-        self._lay_tilings(axes, groups, len(positions))
-        self.coef_, self.n_iter_, self.n_seen_ = np.zeros(self._tilings.width), 0, 0
-        self.intercept_ = float(targets @ (shares / len(shares))) if self.fit_intercept else 0.0
-        return groups, positions
-
-    def _lesson(self, examples: Examples, positions: Floats, once: bool = False) -> Lesson:
-        tilings, targets = self._tilings, examples.targets - self.intercept_
-
-        def features(rows: Ints) -> Features:
-            return tilings.features(positions.take(rows, axis=0))
-
-        unit = float(np.abs(targets).max()) or 1.0
-        lesson = Lesson(features, tilings.n_active, targets, examples.weights.copy(), unit)
-        if once or len(targets) * tilings.n_active > KEPT_TILES:
-            return lesson
-        return lesson._replace(sweep=partial(delta_pass, tilings.features(positions)))
-
-    def _stream_step(self) -> float:
-        if self.step_size != "auto":
-            return float(self.step_size)
-        # The gain falls as the stream grows, but stays large enough to follow a drifting target.
-        gain = (self._tilings.width / self.n_seen_) ** 0.5 / 2
-        return min(FIRST_GAIN, max(LEAST_STREAM_GAIN, gain)) / self._tilings.n_active
-
-    def _first_step(self, lesson: Lesson, weights: Floats) -> tuple[float, float]:
-        return self._stream_step(), np.inf
-
-    def _cycle(self, lesson: Lesson, weights: Floats, step: float, order: Ints) -> Any:
-        totals = super()._cycle(lesson, weights, step, order)
-        if totals.gain >= 2:
-            raise self._diverged(step / totals.gain)
-        return totals
-
-    def _continue(self, examples: Examples) -> None:
-        """One update for each example, at a cost that does not depend on the size of the table."""
-        positions, weights = self._tilings.axes.positions(examples.values), self.coef_
-        is_long = len(positions) * self._tilings.n_active > max(len(weights), BLOCK_TILES)
-        if is_long or not weights.flags.writeable:
-            self.coef_ = self._learn(self._lesson(examples, positions, True), weights, once=True)
-            return
-        self.n_seen_, self.n_iter_ = self.n_seen_ + len(positions), self.n_iter_ + 1
-        features, step = self._tilings.features(positions), self._stream_step()
-        targets, shares = examples.targets - self.intercept_, examples.weights.copy()
-        rule, before = self._rule(), weights[features.positions]
-        squares, _, gain = delta_pass(features, targets, shares, weights, weights, step, rule, 1.0)
-        if gain >= 2:
-            weights[features.positions] = before
-            raise self._diverged(step / gain)
-        self._curve, self._unit = np.array([squares / np.add.reduce(shares)]), 1.0
-        self.steps_ = np.array([step])
+    def _update(self, values: Floats, targets: Floats, weights: Floats) -> None:
+        """One update for each example, at a cost that does not depend on the number of tiles."""
+        tilings, w = self._tilings, self.coef_
+        phi = tilings.axes.positions(values)
+        beta = self.steps_[-1] if self.step_size == "auto" else self._checked_step(tilings, phi)
+        if len(phi) * tilings.n_active > BLOCK_TILES or not w.flags.writeable:
+            w = np.array(w)  # so that Ctrl-C in a long chunk leaves the model as it was
+        error = _cycle(tilings, phi, targets - self.intercept_, weights, w, beta)
+        self.coef_, self.learning_curve_, self.steps_ = w, np.array([error]), np.array([beta])
+        self.n_iter_, self.n_seen_ = self.n_iter_ + 1, self.n_seen_ + len(phi)

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from approx_lib.core.compile import Floats, Ints, kernel
+from approx_lib.core.compile import Floats
 from approx_lib.core.estimator import (
     TableEstimator,
     atomic,
@@ -14,15 +14,27 @@ from approx_lib.core.estimator import (
     check_number,
     draw_seed,
 )
+from approx_lib.core.folds import hash_integer
 from approx_lib.core.work import blocks
-from approx_lib.parametric.axes import SPACINGS, lay_axes
-from approx_lib.parametric.tiling import mix
+from approx_lib.parametric.unit_axes import lay_axes
 
-BLOCK_ROWS, BLOCK_TERMS = 64, 2_000_000
+BLOCK_CELLS = 100_000
+
+
+def xi(y: Floats) -> Any:
+    """The unit step ξ (13.31)."""
+    return y > 0
+
+
+def random_features(phi: Floats, r: Floats, thresholds: Floats) -> Any:
+    """(13.30), repaired: φ′ᵢ = ξ(rᵢ · (φ - cᵢ)) for each row φ. Threshold i is rᵢ · cᵢ."""
+    y = phi @ r.T
+    y -= thresholds
+    return xi(y)
 
 
 class RandomThresholdFeatures(TransformerMixin, TableEstimator):
-    """Binary features ξ(r · (φ - c)) with random r and c: (13.30) and (13.31), repaired.
+    """Binary features ξ(r · (φ - c)) with random r and c: ``random_features``, (13.30′).
 
     Each column is first mapped to [0, 1], and a value outside its range counts as the nearer end.
     Every feature gives each nominal label a random place in [0, 1], which amounts to random
@@ -86,7 +98,6 @@ class RandomThresholdFeatures(TransformerMixin, TableEstimator):
         check_number("n_components", self.n_components, 1, integer=True)
         check_number("max_inputs", self.max_inputs, 1, integer=True, also=(None,))
         check_choice("coefficients", self.coefficients, ("normal", "signs"))
-        check_choice("spacing", self.spacing, SPACINGS)
         values = self._read_examples(X).values
         shape = self.n_components, values.shape[1]
         check_memory(40 * shape[0] * shape[1], "The coefficients", "Lower n_components.")
@@ -103,81 +114,38 @@ class RandomThresholdFeatures(TransformerMixin, TableEstimator):
             r = np.where(places < rng.integers(1, most + 1, size=(shape[0], 1)), r, 0.0)
         self.components_ = r
         self.thresholds_ = (r * rng.random(shape)).sum(axis=1) * bool(self.offsets)
-        features, columns = r.nonzero()
-        self._terms = (
-            np.searchsorted(features, np.arange(shape[0] + 1)),
-            columns.copy(),
-            r[features, columns],
-            rng.integers(2**31, size=len(columns)) << 31,
-        )
+        self._seeds = np.zeros(shape, np.int64)
+        self._seeds[r != 0] = rng.integers(2**31, size=np.count_nonzero(r)) << 31
         return self
 
     def transform(self, X: Any) -> Floats:
         """The features of each row, as zeros and ones."""
         values, width = self._read(X), len(self.thresholds_)
         check_memory(8 * len(values) * width, "The features", "Pass fewer rows at a time.")
-        out, nominal = np.empty((len(values), width)), self._axes.n_knots == 0
-        for block in blocks(len(values), max(BLOCK_TERMS // len(self._terms[1]), BLOCK_ROWS)):
-            positions = self._axes.positions(values[block])
-            _threshold(
-                positions, nominal, self._had_gaps, *self._terms, self.thresholds_, out[block]
-            )
+        out = np.empty((len(values), width))
+        for block in blocks(len(values), max(BLOCK_CELLS // width, 64)):
+            phi = self._axes.positions(values[block])
+            # The number of each cell's label: -1 for a gap that counts as one, and 0 for none.
+            labels = np.where(np.isnan(phi), -1 * self._had_gaps, phi * self._axes.is_nominal)
+            phi[np.isnan(phi) | self._axes.is_nominal] = 0.5
+            out[block] = random_features(phi, self.components_, self._thresholds_for(labels))
         return out
+
+    def _thresholds_for(self, labels: Floats) -> Floats:
+        """Each row's thresholds. Moving a label from 0.5 to its random place shifts them."""
+        if not labels.any():
+            return self.thresholds_
+        thresholds = np.repeat(self.thresholds_[:, None], len(labels), axis=1)
+        for j in np.flatnonzero(labels.any(axis=0)):
+            features = np.flatnonzero(self.components_[:, j])
+            numbers, rows = np.unique(labels[:, j].astype(np.int64) % 2**31, return_inverse=True)
+            # A hash gives each feature its own place for each label, and needs no table of them.
+            places = hash_integer(self._seeds[features, j, None] + numbers) / 2**32
+            shifts = self.components_[features, j, None] * (places - 0.5) * (numbers > 0)
+            thresholds[features] -= shifts.take(rows, axis=1)
+        return thresholds.T
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """``threshold0``, ``threshold1`` and so on."""
         self._input_names(input_features)
         return np.array([f"threshold{i}" for i in range(len(self.thresholds_))], dtype=object)
-
-
-@kernel
-def _threshold(
-    positions: Floats,
-    nominal: Any,
-    had_gaps: Any,
-    starts: Ints,
-    columns: Ints,
-    coefficients: Floats,
-    salts: Ints,
-    thresholds: Floats,
-    out: Floats,
-) -> None:
-    """(13.30) with offsets, and the step (13.31), for a few rows at a time, stored by column."""
-    width = positions.shape[1]
-    places, sums = np.empty((width, BLOCK_ROWS)), np.empty(BLOCK_ROWS)
-    labels, has_labels = np.empty((width, BLOCK_ROWS), np.int64), np.empty(width, np.bool_)
-    answers = np.empty(len(thresholds), np.int64)
-    for first in range(0, len(positions), BLOCK_ROWS):
-        count = min(BLOCK_ROWS, len(positions) - first)
-        for j in range(width):
-            has_labels[j] = nominal[j] or had_gaps[j]
-            for i in range(count):
-                place = positions[first + i, j]
-                # Label 0 stands for a cell whose place is the same in every feature.
-                if place != place:
-                    places[j, i], labels[j, i] = 0.5, 2**31 - 1 if had_gaps[j] else 0
-                elif nominal[j]:
-                    places[j, i], labels[j, i] = 0.5, int(place)
-                else:
-                    places[j, i], labels[j, i] = place, 0
-        for feature in range(len(thresholds)):
-            for i in range(count):
-                sums[i] = 0.0
-            for term in range(starts[feature], starts[feature + 1]):
-                j, r, salt = columns[term], coefficients[term], salts[term]
-                if has_labels[j]:
-                    for i in range(count):
-                        drawn = mix(salt + labels[j, i]) / 2**32
-                        sums[i] += r * (drawn if labels[j, i] else places[j, i])
-                else:
-                    for i in range(count):
-                        sums[i] += r * places[j, i]
-            bits, threshold = np.int64(0), thresholds[feature]
-            for i in range(count):
-                bits |= np.int64(sums[i] > threshold) << i
-            answers[feature] = bits
-        # A bit for each row, unpacked here, lets both loops run along memory.
-        for i in range(count):
-            row = out[first + i]
-            for feature in range(len(row)):
-                row[feature] = 1.0 if (answers[feature] >> i) & 1 else 0.0

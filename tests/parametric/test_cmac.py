@@ -1,11 +1,12 @@
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
 from approx_lib import CMACRegressor, TileCoder
-from approx_lib.parametric.stream import CAPACITY
+from approx_lib.parametric import cmac_defaults
 
 GRID = {"n_tilings": 4, "intervals": 5, "ranges": (0, 1)}
 LECTURE = GRID | {"fit_intercept": False, "shuffle": False, "tol": None}
@@ -131,23 +132,160 @@ def test_a_stream_with_or_without_ranges(settings, size):
     assert model.score(*sample(1000, seed=1)) > 0.95
 
 
-def test_a_stream_that_outgrows_its_range_and_labels_in_bounded_memory():
-    x = np.arange(60_000.0)
-    late = (x > 30_000) & (x % 2 == 0)
-    frame, y = pd.DataFrame({"x": x, "g": np.where(late, "late", "early")}), np.sin(x / 4000) + late
+def test_a_stream_that_outgrows_its_range_and_labels_in_bounded_memory(monkeypatch):
+    monkeypatch.setattr(cmac_defaults, "SAMPLE_ROWS", 1000)
+    x = np.arange(12_000.0)
+    late = (x > 6000) & (x % 2 == 0)
+    frame, y = pd.DataFrame({"x": x, "g": np.where(late, "late", "early")}), np.sin(x / 800) + late
     model = streamed(CMACRegressor(), frame, y, 500)
     assert model.score(frame, y) > 0.97
-    assert len(pickle.dumps(model)) < 4 * 8 * CAPACITY + 8 * model.n_tiles_ + 10_000
+    assert len(pickle.dumps(model)) < 1300 * 6 * 8 + 8 * model.n_tiles_ + 10_000
 
 
-def test_settled_grids_keep_no_rows():
-    assert len(pickle.dumps(streamed(CMACRegressor(**GRID), *sample(5000), 100))) < 6000
+def test_a_given_step_on_given_grids_keeps_no_rows():
+    model = streamed(CMACRegressor(**GRID, step_size=0.05), *sample(5000), 100)
+    assert len(pickle.dumps(model)) < 6000
 
 
-def test_a_stream_follows_a_target_that_changes():
-    X, y = sample(40_000)
-    model = streamed(CMACRegressor(), X, np.where(np.arange(40_000) < 20_000, y, -y), 1000)
+@pytest.mark.parametrize("start", ["given grids", "no grids", "an automatic fit"])
+def test_a_given_step_follows_a_target_that_changes(start):
+    X, y = sample(12_000)
+    model = CMACRegressor(**GRID) if start == "given grids" else CMACRegressor()
+    if start == "an automatic fit":
+        model.fit(X[:2000], y[:2000])
+    streamed(model.set_params(step_size=0.02), X, np.where(np.arange(12_000) < 6000, y, -y), 500)
     assert model.score(X, -y) > 0.95
+
+
+def rmse(model, X, y):
+    return np.sqrt(np.mean((model.predict(X) - y) ** 2))
+
+
+def shops(rows, seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"a": rng.random(rows), "b": rng.lognormal(size=rows)})
+    X["shop"] = rng.choice(list("pqrstu"), rows)
+    y = 4 * X["a"] + 2 * np.log(X["b"]) + 3 * X["shop"].isin(["q", "u"]) + rng.normal(size=rows)
+    return X, y.to_numpy()
+
+
+@pytest.mark.parametrize("settings", [{}, {"ranges": {"a": (0, 1)}, "shuffle": False}])
+@pytest.mark.parametrize("key", ["a", "b", "shop", "target"])
+def test_a_sorted_stream_is_not_forgotten(key, settings):
+    X, y = shops(1500, 0)
+    order = np.argsort(X.assign(target=y)[key].to_numpy(), kind="stable")
+    model = streamed(CMACRegressor(**settings), X.iloc[order], y[order], 37)
+    assert rmse(model, *shops(2000, 1)) < 1.15  # The noise is 1.
+
+
+@pytest.mark.parametrize("first_call", ["fit", "partial_fit"])
+@pytest.mark.parametrize("cuts", [[10], [1, 2, 2000, 2990], [2700]])
+def test_a_stream_whose_scale_changes_however_it_is_cut(cuts, first_call):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(3000.0), rng.normal(size=3000)])
+    y = X @ [0.002, 3] + rng.normal(size=3000)
+    model, (first, *later) = CMACRegressor(), np.split(np.arange(3000), cuts)
+    getattr(model, first_call)(X[first], y[first])
+    for rows in later:
+        model.partial_fit(X[rows], y[rows])
+    assert rmse(model, X, y) < 1.1
+
+
+@pytest.mark.parametrize("levels", [["S", "M", "L"], ["XS", "S", "M"], ["S", "SM", "M"]])
+def test_an_ordered_category_that_gains_a_level(levels):
+    def chunk(labels, rows):
+        return pd.DataFrame({"size": pd.Categorical(labels * rows, labels, ordered=True)})
+
+    worth = {"XS": -5.0, "S": 0.0, "SM": 7.0, "M": 1.0, "L": 9.0}
+    model = CMACRegressor()
+    for X in (chunk(["S", "M"], 300), chunk(levels, 10)):
+        model.partial_fit(X, X["size"].astype(str).map(worth))
+    np.testing.assert_allclose(model.predict(chunk(levels, 1)), [*map(worth.get, levels)], atol=0.5)
+
+
+@pytest.mark.parametrize("settings", [{}, {"step_size": 0.02}, GRID | {"step_size": 0.1}])
+@pytest.mark.parametrize("size", [1, 40])
+def test_a_stream_carries_on_from_a_read_only_file(settings, size, tmp_path):
+    X, y = sample(600)
+    model = CMACRegressor(**settings).partial_fit(X[:400], y[:400])
+    joblib.dump(model, tmp_path / "model")
+    twin = joblib.load(tmp_path / "model", mmap_mode="r")
+    found = [streamed(each, X[400:], y[400:], size).predict(X) for each in (model, twin)]
+    np.testing.assert_allclose(*found)
+
+
+@pytest.mark.parametrize("size", [300, 20, 1])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_column_that_varies_only_by_rounding_is_ignored(dtype, size):
+    rng = np.random.default_rng(0)
+    net = rng.uniform(10, 500, 300).astype(dtype)
+    X = np.column_stack([net, (net * dtype(1.23) - net) / net])
+    model = streamed(CMACRegressor(), X, net / 100 + 0.3 * rng.normal(size=300), size)
+    expected = model.predict(X)
+    for rate in (0.22, np.nan):
+        np.testing.assert_array_equal(model.predict(np.c_[net, np.full(300, rate)]), expected)
+
+
+@pytest.mark.parametrize("wild", [99_999, -1e12])
+def test_a_wild_cell_leaves_the_tails_their_detail(wild):
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(2, 2000, 2))
+    y = X @ [3, 1] + 0.1 * rng.normal(size=2000)
+    clean = rmse(CMACRegressor().fit(X, y), new, new @ [3, 1])
+    X[0, 0] = wild
+    assert rmse(CMACRegressor().fit(X, y), new, new @ [3, 1]) < 1.3 * clean
+
+
+def test_a_first_gap_in_an_idle_column_loses_nothing():
+    X = np.random.default_rng(0).random((2000, 3))
+    model = CMACRegressor().fit(X, 10 * X[:, 0])
+    found = model.predict([[0.1, np.nan, 0.3], [0.9, 0.2, np.nan]])
+    np.testing.assert_allclose(found, [1, 9], atol=0.1)
+
+
+def test_a_column_whose_gaps_are_all_that_varies():
+    X, y = sample(1000)
+    gaps = np.arange(1000) % 3 == 0
+    X = np.column_stack([X, np.where(gaps, np.nan, 1.0)])
+    assert CMACRegressor().fit(X, y + gaps).score(X, y + gaps) > 0.97
+
+
+@pytest.mark.parametrize("settings", [{}, LECTURE | {"step_size": 0.2, "max_cycles": 3}])
+def test_counts_are_repeated_rows_and_only_the_ratios_of_weights_matter(settings):
+    X, y = sample(200, noise=0.1)
+    counts, weights = np.arange(200) % 30, np.random.default_rng(0).lognormal(size=200)
+    rows = np.repeat(np.arange(200), counts)
+
+    def fitted(*arguments, **keywords):
+        return CMACRegressor(**settings).fit(*arguments, **keywords).predict(X)
+
+    np.testing.assert_allclose(fitted(X, y, counts=counts), fitted(X[rows], y[rows]), atol=1e-9)
+    np.testing.assert_allclose(fitted(X, y, 1e3 * weights), fitted(X, y, weights), atol=1e-9)
+    np.testing.assert_array_equal(fitted(X, y, np.full(200, 2)), fitted(X, y))
+
+
+@pytest.mark.parametrize("heavy", ["sample_weight", "counts", "a later chunk"])
+def test_a_few_heavy_rows_outweigh_many_light_ones(heavy):
+    X, y = np.tile([[0.0], [1.0]], (510, 1)), np.repeat([0.0, 1.0], [1000, 20])
+    weights, model = np.where(y == 1, 150, 1), CMACRegressor()
+    if heavy == "a later chunk":
+        model.partial_fit(X[:1000], y[:1000], weights[:1000])
+        model.partial_fit(X[1000:], y[1000:], weights[1000:])
+    else:
+        model.fit(X, y, **{heavy: weights})
+    np.testing.assert_allclose(model.predict(X[:2]), 0.75, atol=0.12)
+
+
+def test_predictions_have_the_mean_of_the_targets_however_skewed():
+    X, y = sample(2000)[0], np.repeat([75_000.0, 0.0], [4, 1996])
+    assert CMACRegressor().fit(X, y).predict(X).mean() == pytest.approx(150)
+
+
+def test_a_handful_of_rows_is_learnt_whole():
+    X, xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    for copies in (1, 10, 40):
+        found = CMACRegressor().fit(X * copies, xor * copies).predict(X)
+        np.testing.assert_allclose(found, xor, atol=0.05)
 
 
 def test_a_pickled_stream_carries_on_alike():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from approx_lib import TileCoder
+from approx_lib import RandomThresholdFeatures, TileCoder
 
 UNIT = {"ranges": (0, 1), "groups": "all"}
 
@@ -156,3 +156,17 @@ def test_bad_settings_are_refused(settings, message):
     frame = pd.DataFrame({"a": [0, 1], "b": [2, 3], "c": [4, 5], "g": ["u", "v"]})
     with pytest.raises(ValueError, match=message):
         TileCoder(**settings).fit(frame)
+
+
+def test_a_gap_is_the_middle_unless_training_had_gaps():
+    X, queries = np.linspace([0, 0], [1, 1], 101), [[np.nan, 0.2], [0.5, 0.2]]
+    assert shared(TileCoder().fit(X), queries)[0, 1] == 8
+    assert shared(TileCoder().fit(np.vstack([X, queries])), queries)[0, 1] == 0
+
+
+@pytest.mark.parametrize("cls", [TileCoder, RandomThresholdFeatures])
+def test_a_frame_without_names_after_one_with_names(cls):
+    frame = pd.DataFrame({"a": [0.0, 1.0, 3.0], "g": list("uvu")})
+    model = cls().fit(frame)
+    unnamed = model.transform(frame.set_axis([0, 1], axis=1))
+    assert (unnamed != model.transform(frame)).sum() == 0
