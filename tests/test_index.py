@@ -1,13 +1,17 @@
 """Every equation of the lectures is derived, checked and indexed, and every erratum is listed."""
 
 import ast
+import inspect
 import pkgutil
 import re
+import textwrap
 from pathlib import Path
 from urllib.parse import unquote
 
 import jupytext
 import pytest
+
+from tests.tracing import functions_called
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 EQUATIONS = [f"13.{n}" for n in range(1, 47)] + [f"9.{n}" for n in range(1, 10)]
@@ -48,17 +52,50 @@ def test_its_check_asserts(name):
         assert any(isinstance(node, ast.Assert) for node in ast.walk(ast.parse(source)))
 
 
+ROWS = {
+    name: (section, dotted, caller)
+    for name, section, dotted, caller in re.findall(
+        r"\| \(?([\w.]+)\)? \|.*\]\((\S+)\) \| `(\S+)` \| `(.+)` \|", appendix("A_index")
+    )
+}
+LONGEST_FUNCTION = 25
+
+
 @pytest.mark.parametrize("name", EQUATIONS + ALGORITHMS)
-def test_the_index_leads_to_its_section_and_to_code_that_names_it(name):
-    row = rf"\| \(?{re.escape(name)}\)? \|.*\]\((\S+)\) \| `(\S+)` \|"
-    ((section, dotted),) = re.findall(row, appendix("A_index"))
-    documentation = pkgutil.resolve_name(f"approx_lib.{dotted}").__doc__
+def test_the_index_leads_to_its_section_and_to_a_short_function_that_names_it(name):
+    section, dotted, _ = ROWS[name]
+    found = pkgutil.resolve_name(f"approx_lib.{dotted}")
+    (function,) = ast.parse(
+        textwrap.dedent(inspect.getsource(getattr(found, "py_func", found)))
+    ).body
+    assert isinstance(function, ast.FunctionDef)
+    assert function.end_lineno - function.body[0].end_lineno <= LONGEST_FUNCTION
     if name in EQUATIONS:
         assert [section] == DISPLAYS[name]
-        assert f"({name})" in documentation
+        assert f"({name})" in ast.get_docstring(function)
     else:
         assert section[:2] == TAGGED[f"check-{name}"][0][0][:2]
-        assert name.lower() in documentation.lower()
+        assert any(isinstance(node, ast.For | ast.While) for node in ast.walk(function))
+
+
+@pytest.mark.parametrize("name", EQUATIONS + ALGORITHMS)
+def test_its_estimator_really_calls_that_function(name):
+    _, dotted, caller = ROWS[name]
+    called = functions_called(tuple(sorted({row[2] for row in ROWS.values()})))[caller]
+    assert dotted in {function.replace(":", ".") for function in called}
+
+
+SHORT_PATHS = {
+    "DeltaRuleRegressor().fit(X, y)": 8,
+    "local.predict(X[:5])": 8,
+    "ConstructiveClassifier(max_rounds=1).fit(X, classes)": 24,
+}
+
+
+@pytest.mark.parametrize("call", SHORT_PATHS)
+def test_a_reader_can_follow_a_call_through_few_files(call):
+    files = {function.partition(":")[0] for function in functions_called(tuple(SHORT_PATHS))[call]}
+    assert 0 < len(files) <= SHORT_PATHS[call], sorted(files)
 
 
 def test_the_errata_are_the_cells_that_show_them():
