@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -42,7 +43,9 @@ class _AbsentModules:
 
     @staticmethod
     def find_spec(name: str, *_: Any) -> None:
-        if name.startswith("approx_lib."):
+        package, *parts = name.split(".")
+        path = Path(__file__).parent.joinpath(*parts)
+        if package == __name__ and not (path.is_dir() or path.with_suffix(".py").exists()):
             raise ModuleNotFoundError(
                 f"No module named {name!r}. If a pickle asks for it, another version of approx_lib "
                 "wrote that. Fit the model again, or load it with the version that wrote it.",

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 import approx_lib
+from approx_lib.core.attribute import tidy
 
 
 def public_estimators():
@@ -75,7 +76,7 @@ def result(model, X):
     if sparse.issparse(out):
         return (out @ out.T).toarray()
     # Which rows share a value in each output column, summed over the columns.
-    codes = [pd.factorize(column)[0] for _, column in pd.DataFrame(out).items()]
+    codes = [pd.factorize(column.map(tidy))[0] for _, column in pd.DataFrame(out).items()]
     return sum((code[:, None] == code for code in codes), np.zeros((len(X), len(X))))
 
 

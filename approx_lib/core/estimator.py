@@ -149,7 +149,7 @@ class LabelClassifierMixin(ClassifierMixin):
         check_consistent_length(predicted, classes, sample_weight)
         if {isinstance(c, str) for c in classes} != {isinstance(c, str) for c in self.classes_}:
             raise ValueError(f"y must hold classes like those of training, {self.classes_[:5]}.")
-        is_right = [guess in (truth, tidy(truth)) for guess, truth in zip(predicted, classes)]
+        is_right = [tidy(guess) == tidy(truth) for guess, truth in zip(predicted, classes)]
         return float(np.average(is_right, weights=sample_weight))
 
 

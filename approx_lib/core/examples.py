@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
 from approx_lib.core import misread_files
-from approx_lib.core.attribute import factorize, learn_attribute
+from approx_lib.core.attribute import factorize, learn_attribute, tidy
 from approx_lib.core.compile import Floats, frozen
 from approx_lib.core.table import (
     Order,
@@ -159,6 +159,10 @@ def _read_target(y: Any, count: int, target: Target, owner: str) -> Any:
         positions, labels = factorize(name, pd.Series(y))
         misread_files.check_text(name, labels, len(y))
         misread_files.point_out_lookalikes(name, labels)
+        # A class keeps a spelling of the user's, or a scorer would not know its predictions.
+        written = sorted(pd.Series(y).dropna().unique(), key=lambda c: (c == tidy(c), str(c)))
+        spelling = {tidy(label): label for label in written}
+        labels = [spelling[label] for label in labels]
         return np.fromiter([*labels, None], dtype=object)[positions]
     if isinstance(y.dtype, np.dtype) and y.dtype.kind in "fiub":
         return np.asarray(y, dtype=np.float64)

@@ -100,6 +100,10 @@ def test_invisible_differences_make_no_new_label():
         np.testing.assert_array_equal(found, examples.values)
 
 
+def test_a_class_that_is_always_written_one_way_keeps_its_spelling():
+    assert read_examples(np.eye(2), [" TRUE", "FALSE"], target="labels").classes[0] == " TRUE"
+
+
 @pytest.mark.parametrize("names", [[0, 1, 2], [2, 0, 1], [5, 7, 9]])
 def test_columns_named_by_numbers_are_found_by_name(names):
     frame = pd.DataFrame([[1.0, 2, 3], [4, 5, 6]], columns=names)
