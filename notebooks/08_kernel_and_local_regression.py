@@ -62,7 +62,8 @@ plt.show()
 # %% [markdown]
 # The curve is a staircase. As the query moves, an example has a full vote until it drops out of the
 # nearest $k$, and then none. In this chapter we first let votes fade gradually, which gives a
-# smooth curve. Then we let the neighbours fit a line in place of a level, which gives a better one.
+# smooth curve. Then we let the neighbours fit a line in place of a level, which gives the slope
+# directly. Last, we let the data choose every setting of that method.
 #
 # ## A weighted mean
 #
@@ -81,8 +82,9 @@ plt.show()
 # h(x_*) = \frac{\sum_{x \in T} w_{x x_*} f(x)}{\sum_{x \in T} w_{x x_*}} \qquad (13.36)
 # $$
 #
-# This is *kernel regression*, also called the method of local weighted averages or Shepard's
-# interpolation. Note that these weights belong to examples, and are worked out afresh for each
+# This is *kernel regression*, also called the method of local weighted averages, Shepard's
+# interpolation or the Nadaraya–Watson estimator.
+# Note that these weights belong to examples, and are worked out afresh for each
 # query. They are not the learnt weights of chapters 1 to 6.
 
 
@@ -110,15 +112,13 @@ assert np.isclose(minimize_scalar(lambda h: weights @ (tiny_y - h) ** 2).x, 12.5
 # %% [markdown]
 # ### The same weights above and below
 #
-# The lecture's numerator has the subscript $xx*$ and its denominator $xx_*$, and it spells Shepard
-# with two p's. These are slips of the pen, but it does matter that both sums use the same weights.
-# Only then does a common factor cancel, and only then is a constant target reproduced.
+# The lecture prints the subscripts of the two sums differently, but the same weights are meant. We
+# shall rely on one consequence: a factor that all the weights have in common cancels, so only their
+# ratios matter.
 
 # %% tags=["erratum-weighted-mean-subscripts"]
-sevens, others = np.full(3, 7.0), np.ones(3)
-assert np.isclose(weighted_mean(0.001 * weights, tiny_y), weighted_mean(weights, tiny_y))
-print(f"a target that is always 7: {weighted_mean(weights, sevens):.2f} with the same weights,")
-print(f"{weights @ sevens / others.sum():.2f} with different ones")
+for factor in (1, 0.001):
+    print(f"weights {factor * weights}: h = {weighted_mean(factor * weights, tiny_y):.1f}")
 
 # %% [markdown]
 # ## Three ways to fade
@@ -149,7 +149,8 @@ print(f"{weights @ sevens / others.sum():.2f} with different ones")
 #
 # $$
 # w_{x x_*} = \begin{cases} 1 - \delta(x, x_*)^p & \text{if } \delta(x, x_*) \leq \delta_{\min} \\
-# 0 & \text{if } \delta(x, x_*) > \delta_{\min} \end{cases} \qquad (13.39)
+# 0 & \text{if } \delta(x, x_*) > \delta_{\min} \end{cases}
+# \quad \text{(as printed, unsafe)} \qquad (13.39)
 # $$
 
 
@@ -234,8 +235,12 @@ print("p = 0, which the lecture allows: weights", bounded_as_printed(np.array([0
 # With $\delta_{\min} < 1$ an example enters with a weight well above zero, so the curve jumps,
 # although smoothness was the point of the method. And $p = 0$ leaves no weight at all. The repair
 # is to divide the distance by the radius $k$ at which the kernel should end, as the other kernels
-# divide it by their width. The weight is then $1 - (\delta / k)^p$, with $p > 0$. It reaches zero
-# just at the radius, and we keep it at zero beyond.
+# divide it by their width. The weight then reaches zero just at the radius, and we keep it at zero
+# beyond:
+#
+# $$
+# w_{x x_*} = \max\Big(0, \; 1 - \big(\delta(x, x_*) / k\big)^p\Big), \quad p > 0 \qquad (13.39')
+# $$
 
 
 # %%
@@ -278,7 +283,8 @@ assert kernel_regression(X, y, [3.74, 1000], safe_gaussian, 0.1).tolist() == [1,
 
 # %% [markdown]
 # The library's `KernelRegressor` has all three kernels, with these repairs, and calls $k$ the
-# `bandwidth`. Where no example is in reach of a query, it answers with the nearest one.
+# `bandwidth`. Where no example is in reach of a query, it answers with the nearest one. You will
+# find the three formulas at the top of `approx_lib/memory/kernel.py`.
 
 # %%
 from approx_lib import KernelRegressor
@@ -329,7 +335,31 @@ def leave_one_out(X, y, k):
     return np.sqrt(np.mean(errors**2))
 
 
+# %% [markdown]
+# Which widths should we try? They must follow the units and the density of the data, so our
+# yardstick is the usual distance from one measured place to the next. We start well below that and
+# keep doubling. The valley of the error is broad, so two finer steps round the best width are
+# enough to find its bottom.
+
+
+# %%
+def choose_width(X, y):
+    places = np.unique(X, axis=0)
+    usual = np.median([np.sort(distances(places, x))[1] for x in places])
+    errors = {k: leave_one_out(X, y, k) for k in usual * 2.0 ** np.arange(-3, 8)}
+    for factor in (2**0.5, 2**0.25):
+        best = min(errors, key=errors.get)
+        errors |= {k: leave_one_out(X, y, k) for k in (best / factor, best * factor)}
+    return min(errors, key=errors.get)
+
+
+# %% [markdown]
+# This is what `KernelRegressor` does when it is given no width, except that it stops doubling once
+# the error is clearly rising. A search of sixty widths finds nothing noticeably better.
+
+# %%
 smooth = KernelRegressor(scale=None).fit(times, accel)
+assert np.isclose(smooth.bandwidth_, choose_width(times, accel))
 best = leave_one_out(times, accel, smooth.bandwidth_)
 assert np.isclose(smooth.loo_errors_[smooth.bandwidth_], best)
 assert best < 1.002 * min(leave_one_out(times, accel, k) for k in np.geomspace(0.2, 10, 60))
@@ -376,7 +406,8 @@ pd.DataFrame(rows, index=["share of examples used", "largest change (g)"]).T.rou
 
 # %% [markdown]
 # With $w_{\min} = 0.001$ we skip more than four examples in five, and no prediction at a measured
-# time moves by as much as a tenth of a g.
+# time moves by as much as a tenth of a g. Even with no `cutoff`, the library skips the Gaussian
+# weights that are below $10^{-8}$ of a query's largest.
 #
 # ## Where averages go wrong
 #
@@ -457,9 +488,9 @@ def local_model(X, y, query, weights):
 
 
 # %% [markdown]
-# For the weights we take the repaired (13.39) with $p = 3$, and cube it so that it lands gently on
-# zero. This is the *tricube*. Its radius is the distance to the $k$-th neighbour, so it widens
-# where examples are scarce.
+# For the weights we take (13.39′) with $p = 3$, and cube it so that it lands gently on
+# zero. This is the *tricube*, and the method is then known as LOESS. The radius is the distance to
+# the $k$-th neighbour, so it widens where examples are scarce.
 
 
 # %%
@@ -495,7 +526,7 @@ plain = LocalRegressor(12, weights="uniform", shrinkage=0, scale=None).fit(X, y)
 assert np.allclose(plain.predict([query]), local_model(X[near], y[near], query, np.ones(12))[-1])
 
 # %% [markdown]
-# Slide the query along the crash. The red line is fitted to the orange examples, and only its one
+# Slide the query along the crash. The green line is fitted to the orange examples, and only its one
 # black point is kept. Where do you expect it to fit worst?
 
 
@@ -509,7 +540,7 @@ def draw_line(query, k):
     show_crash(ax)
     ax.plot(grid, LocalRegressor(k, shrinkage=0).fit(times, accel).predict(grid), color=BLUE)
     ax.scatter(times, accel, s=70 * weights, color=ORANGE, zorder=3)
-    ax.plot(ends, value + slope * (ends - query), color=RED, zorder=4)
+    ax.plot(ends, value + slope * (ends - query), color=GREEN, zorder=4)
     ax.plot(query, value, "o", color=BLACK, ms=8, zorder=5)
     ax.set_title(
         f"At {query} ms the local line has a slope of {round(slope)} g per ms".replace("-", "−")
@@ -547,9 +578,25 @@ explore(draw_line, query=(list(range(3, 58, 2)), 17), k=([15, 25, 35, 50, 80, 13
 # global linear model. So we fit that first, and let the local model learn only its errors, the
 # *residuals*. If the target is linear, there are none, and the answer is exact.
 #
-# How large should $\lambda$ be? The diagonal entry to which it is added is $\sum w \, (x - x_*)^2$,
-# whose size depends on the units and on the neighbourhood. So we take $\lambda$ to be a share of
-# that entry, called `shrinkage`. Adding it multiplies the entry by one plus the shrinkage.
+# How large should $\lambda$ be? No fixed number will do, because the diagonal entry to which it is
+# added, $S = \sum w \, (x - x_*)^2$, depends on the units and on the size of the neighbourhood. So
+# we write $\lambda = s S$, and call the pure number $s$ the *shrinkage*.
+#
+# To see what it does, let the weights add up to 1, and let the neighbours have the centre of
+# gravity $\bar{x}$ and the variance $V$. A mean square is a variance plus a squared mean, so
+# $S = V + (\bar{x} - x_*)^2$. The slope that least squares gives is the covariance of $x$ and $f$
+# divided by $V$. The penalty turns that divisor into $V + \lambda$, so the slope is multiplied by
+#
+# $$
+# \frac{V}{V + s \, \big(V + (\bar{x} - x_*)^2\big)}
+# $$
+#
+# If the query lies among its neighbours, $\bar{x} - x_*$ is small, and with $s = 0.1$ nine tenths
+# of the slope remain. If they are a tight bunch ten of its own deviations away, less than a tenth
+# remains. So a slope is trusted only as far as the neighbours reach, which is just what we wanted.
+#
+# In the code we solve the normal equations directly. Chapter 4 warned against that, but here the
+# features are measured from the query and $\lambda$ keeps the matrix far from singular.
 
 
 # %%
@@ -597,70 +644,305 @@ plt.show()
 
 # %% [markdown]
 # On the left, each bunch sends its own accidental slope out into the gaps. A modest penalty ends
-# that. Left to itself, `LocalRegressor` chooses $k$ and the shrinkage by leave-one-out, and also
-# how much of the local correction to apply. If none of it helps, we get the global linear model
-# back.
+# that. On the right, `LocalRegressor` was left to choose its own settings. The rest of the chapter
+# builds that choice, one piece at a time.
 #
-# ## Learning the metric
+# ## Letting the data choose
 #
-# Chapter 7 ended with weights $\alpha$ set by hand. Local regression can find them for itself.
-# Neighbours need to be close only along the features in which the target *bends*, since a straight
-# trend is taken care of, and an irrelevant feature has no trend at all. The local slopes reveal the
-# bends: they differ from the global slope exactly there.
-#
-# So the library works in rounds. It fits local models with the present $\alpha$, measures how far
-# their slopes along each feature stray from the global one, and gives the features that stray most
-# the largest $\alpha_i$. It repeats this while the leave-one-out error falls. (The first $\alpha$
-# comes from the size of each feature's effect in a global fit, or is equal for all if that does
-# better.) Friedman's test function shows the result. It has ten features, of which three bend, two
-# are straight and five do nothing:
+# One feature hides most of the difficulties, so we move to two larger problems. The first is
+# Friedman's test function, where we know the truth. Of its ten features three bend, two are
+# straight and five do nothing, and its noise alone accounts for an RMSE of 1:
 #
 # $$
 # f = 10 \sin(\pi \phi_0 \phi_1) + 20 (\phi_2 - 0.5)^2 + 10 \phi_3 + 5 \phi_4 + \text{noise}
 # $$
+#
+# The second is real. The table `concrete` (Yeh, 2006, from R's modeldata package) gives the
+# strength of 1,030 samples, with the amounts of seven ingredients and the age in days. It was among
+# the tables on which the library's defaults were developed. In both problems we learn from 500
+# examples and test on the rest. We standardise the features, as chapter 7 advised, and subtract the
+# mean from the target.
 
 # %%
 from sklearn.datasets import make_friedman1
 
-X, y = make_friedman1(3000, noise=1, random_state=0)
-models = {
-    scale: LocalRegressor(scale=scale).fit(X[:1000], y[:1000]) for scale in ("standard", "learned")
+
+def split(X, y):
+    order = np.random.default_rng(0).permutation(len(y))
+    X, y = np.asarray(X, float)[order], np.asarray(y)[order]
+    X, y = (X - X[:500].mean(axis=0)) / X[:500].std(axis=0), y - y[:500].mean()
+    return X[:500], y[:500], X[500:], y[500:]
+
+
+# %%
+concrete = load("modeldata", "concrete")
+strength = concrete.pop("compressive_strength")
+problems = {
+    "Friedman": split(*make_friedman1(1000, noise=1, random_state=0)),
+    "concrete": split(concrete, strength),
 }
-for scale, model in models.items():
-    misses = y[1000:] - model.predict(X[1000:])
-    print(f"{scale} α: held-out RMSE {np.sqrt(np.mean(misses**2)):.1f}")
+scores = {}
+
+
+# %% [markdown]
+# Each step will give us a function `method(X, y, queries)`, whose held-out RMSE we add to a table.
+# The global linear model, which we shall call the *trend*, is the one to beat.
+
+
+# %%
+def score(name, method):
+    scores[name] = {
+        problem: np.sqrt(np.mean((truth - method(X, y, queries)) ** 2))
+        for problem, (X, y, queries, truth) in problems.items()
+    }
+    return pd.DataFrame(scores).T.round(2)
+
+
+def global_slopes(X, y):
+    return np.linalg.lstsq(X, y)[0]
+
+
+# %%
+score("the trend alone", lambda X, y, queries: queries @ global_slopes(X, y))
+score("plain local lines, k = 20", lambda X, y, queries: local_regression(X, y, queries, 20))
+
+# %% [markdown]
+# Twenty neighbours are too few to hold a line in eight or ten dimensions. On the concrete, where
+# many samples share a recipe, the result is a disaster.
+#
+# ### Shrinking towards the trend
+#
+# Here is the method of the last section for any number of features, and for all the queries at
+# once. It has two halves. The first builds each query's $\Phi^\top W \Phi$ and $\Phi^\top W y$.
+# With `hide=True` the queries are the examples themselves, and each is kept out of its own
+# neighbourhood, as leave-one-out requires.
+
+
+# %%
+def normal_equations(X, y, queries, k, hide=False):
+    table = np.array([distances(X, query) for query in queries])
+    if hide:
+        np.fill_diagonal(table, 1e9)
+    near = table.argsort(axis=1)[:, : min(k, len(X) - 1)]
+    w = np.array([tricube(delta[rows], len(rows)) for delta, rows in zip(table, near)])
+    Phi = np.dstack([X[near] - queries[:, None], np.ones(near.shape)])  # query, neighbour, feature
+    weighted = Phi.transpose(0, 2, 1) * w[:, None]
+    return weighted @ Phi, weighted @ y[near, None]
+
+
+# %% [markdown]
+# The second half adds the penalty and solves. Each slope now has a diagonal entry of its own, and
+# we take $S$ to be their mean. As before, the last coefficient is the value at the query.
+
+
+# %%
+def solve(matrices, rights, shrinkage):
+    is_slope = np.append(np.ones(len(matrices[0]) - 1), 0)
+    S = matrices.diagonal(axis1=1, axis2=2)[:, :-1].mean(axis=1)
+    penalties = shrinkage * S[:, None, None] * np.diag(is_slope)
+    return np.linalg.solve(matrices + penalties, rights)[:, :, 0]
+
+
+# %%
+def corrected_trend(X, y, queries, k, shrinkage, alpha=1.0, fit_trend=global_slopes):
+    slopes = fit_trend(X, y)
+    equations = normal_equations(alpha * X, y - X @ slopes, alpha * queries, k)
+    return queries @ slopes + solve(*equations, shrinkage)[:, -1]
+
+
+score("shrunk to the trend, s = 0.1", lambda *data: corrected_trend(*data, k=20, shrinkage=0.1))
+
+# %% [markdown]
+# ### Choosing k and the shrinkage
+#
+# The disaster is over, and both errors are now below the trend's. But 20 and 0.1 were guesses. As
+# with the width, leave-one-out can replace them. We double $k$ from 8 to 512, and try shrinkages
+# from 10, which leaves little more than a local mean of the residuals, down to 0.001, which leaves
+# nearly the plain line. The costly half of the work is done only once for each $k$.
+
+
+# %%
+def best_settings(X, residuals, sizes=(8, 16, 32, 64, 128, 256, 512)):
+    """The least leave-one-out RMSE, its k and shrinkage, and the local slopes that they gave."""
+    trials = []
+    for k in sizes:
+        equations = normal_equations(X, residuals, X, k, hide=True)
+        for shrinkage in (10, 1, 0.1, 0.01, 0.001):
+            v = solve(*equations, shrinkage)
+            trials.append((np.sqrt(np.mean((residuals - v[:, -1]) ** 2)), k, shrinkage, v[:, :-1]))
+    return min(trials, key=lambda trial: trial[0])
+
+
+# %%
+def tuned(X, y, queries):
+    _, k, shrinkage, _ = best_settings(X, y - X @ global_slopes(X, y))
+    return corrected_trend(X, y, queries, k, shrinkage)
+
+
+score("k and s by leave-one-out", tuned)
+
+# %% [markdown]
+# ### Learning the metric
+#
+# On Friedman's function we are still far from the RMSE of 1 that the noise allows. The reason is
+# chapter 7's curse: seven of the ten features help to choose the neighbours, although closeness
+# along them is of no use. Five are irrelevant, and the two straight ones are taken care of by the
+# trend. Neighbours need to be close only where the target *bends*.
+#
+# Leave-one-out has already told us where that is. The local models were fitted to the trend's
+# residuals, so a local slope $v_i$ says how far the target's slope along feature $i$ departs, at
+# that place, from the global slope $g_i$. Along a straight or irrelevant feature it is near zero
+# everywhere. So we give feature $i$ the weight
+#
+# $$
+# \alpha_i = \sqrt{\overline{v_i^2} + 0.1 \, g_i^2}
+# $$
+#
+# where the bar is the mean over all the examples. The second term gives a small say to any feature
+# that matters at all, since a bend along it may have been too slight to see yet. Only the ratios of
+# the $\alpha_i$ count, so we divide by the largest. And we let none fall below 0.03, or a feature
+# that was overlooked once could never come back.
+
+
+# %%
+def relevance(local_slopes, slopes):
+    alpha = np.sqrt(np.mean(local_slopes**2, axis=0) + 0.1 * slopes**2)
+    return np.maximum(alpha / alpha.max(), 0.03)
+
+
+# %% [markdown]
+# A better metric finds better neighbours, whose slopes give a better metric still. So we repeat, up
+# to four times, and stop when a round cuts the squared error by less than 1%. The best $k$ moves
+# little from round to round, so we try only half and twice the last. Notice that the local models
+# see the features $\alpha_i \phi_i$. Their slopes must be multiplied by $\alpha_i$ to be slopes
+# along $\phi_i$, and a feature with a small $\alpha_i$ pays a higher penalty for the same effect.
+
+
+# %%
+def learn_metric(X, residuals, slopes):
+    """The rounds that helped. Each has its α, and then what best_settings found."""
+    rounds = [(np.ones(len(slopes)), *best_settings(X, residuals))]
+    for _ in range(4):
+        alpha, before, k, _, local_slopes = rounds[-1]
+        alpha = relevance(alpha * local_slopes, slopes)
+        found = best_settings(alpha * X, residuals, np.clip([k // 2, k, 2 * k], 8, 512))
+        if found[0] < before:
+            rounds.append((alpha, *found))
+        if found[0] ** 2 > 0.99 * before**2:
+            break
+    return rounds
+
+
+# %%
+def automatic(X, y, queries, fit_trend=global_slopes):
+    slopes = fit_trend(X, y)
+    alpha, _, k, shrinkage, _ = learn_metric(X, y - X @ slopes, slopes)[-1]
+    return corrected_trend(X, y, queries, k, shrinkage, alpha, fit_trend)
+
+
+score("the metric learnt too", automatic)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure: the learned weights
-alpha = models["learned"].alpha_ / models["learned"].alpha_.max()
-assert alpha[:3].min() > alpha[3:5].max() and alpha[3:5].min() > alpha[5:].max()
-fig, ax = plt.subplots(figsize=(7, 3))
-for part, colour, label in [([0, 1, 2], BLUE, "bends"), ([3, 4], ORANGE, "straight")]:
-    ax.bar(part, alpha[part], color=colour, label=label)
-ax.bar(range(5, 10), alpha[5:], color=GREY, label="irrelevant")
-ax.set_xticks(range(10), labels=[rf"$\phi_{i}$" for i in range(10)])
-ax.set(ylabel="α, relative to the largest", title="The metric attends to where the target bends")
-ax.legend()
+# Figure: the metric, round by round
+X, y, queries, truth = problems["Friedman"]
+rounds = learn_metric(X, y - X @ global_slopes(X, y), global_slopes(X, y))
+alphas = np.array([found[0] for found in rounds])
+assert alphas[-1, :3].min() > alphas[-1, 3:5].max() and alphas[-1, 3:5].min() > alphas[-1, 5:].max()
+assert (pd.DataFrame(scores).T["Friedman"].diff().iloc[2:] < 0).all()
+fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.5))
+kinds = [
+    (slice(3), BLUE, "bends"),
+    (slice(3, 5), ORANGE, "straight"),
+    (slice(5, 10), GREY, "irrelevant"),
+]
+for part, colour, label in kinds:
+    left.plot(alphas[:, part], "o-", color=colour, lw=1.3, ms=4)[0].set_label(label)
+left.set(ylabel="α", ylim=(0, 1.05), title="The metric learns where the target bends")
+left.legend()
+right.plot([found[1] for found in rounds], "o-", color=BLACK)
+right.axhline(1, color=GREY, ls=":")
+right.text(0, 1.03, "the noise alone", color=GREY)
+right.set(ylabel="leave-one-out RMSE", ylim=(0.9, None), title="and the error falls")
+for ax in (left, right):
+    ax.set(xlabel="round", xticks=range(len(rounds)))
 plt.show()
 
 # %% [markdown]
-# The noise alone accounts for an RMSE of 1, so learning the metric has removed most of the error
-# that could be removed.
+# Learning the metric removes most of the error that could still be removed from Friedman's
+# function, and it is the largest gain on the concrete since we shrank the lines.
 #
+# ### The library does the same
+#
+# We have now built `LocalRegressor()`, apart from its trend. That is the *additive model* of
+# [chapter 11](11_pruning_and_ensembles.ipynb): least squares with a slight ridge, which also copes
+# with labels and wild cells. So our predictions should be close to the library's, and if we borrow
+# its global slopes they should be the same.
+
+# %%
+from approx_lib.core.additive import fit_additive
+
+
+def additive_slopes(X, y):
+    trend = fit_additive(X, y, np.ones(len(y)), n_labels=np.zeros(X.shape[1], dtype=int))
+    return trend.predict(np.eye(X.shape[1])) - trend.predict(np.zeros((1, X.shape[1])))
+
+
+# %%
+X, y, queries, truth = problems["Friedman"]
+library = LocalRegressor().fit(X, y)
+assert np.allclose(library.predict(queries), automatic(X, y, queries, additive_slopes))
+score("LocalRegressor()", lambda X, y, queries: LocalRegressor().fit(X, y).predict(queries))
+
+# %% [markdown]
+# Three more things happen on other tables. A nominal attribute enters the local models as one
+# number, its label's effect in the trend. Beyond 1,000 examples, leave-one-out hides only a sample.
+# And since the work grows with the square of the number of slopes, only the twenty most relevant
+# features get local ones. (In the first round, when all are equal, these are the twenty along which
+# a line and a parabola explain most.)
+#
+# ### How far to follow the trend
+#
+# One danger remains. A query with a mistyped cell, or from the far tail of a skewed column, lies
+# where we have no examples, and a line will carry it to any height. Yet to stop dead at the edge of
+# the data would spoil a target that really is a line. How far to trust the trend should depend on
+# how well it fits. If it explains the share $R^2$ of the target's variance, the library follows it
+# beyond each feature's range by
+#
+# $$
+# 0.2 \sqrt{\frac{R^2}{1 - R^2}}
+# $$
+#
+# times that range, and holds the feature there. The root is the ratio of signal to noise. A trend
+# that explains half the variance gets a fifth of the range, and an exact one is followed for ever.
+
+
+# %%
+def limits(X, y, slopes):
+    noise = np.mean((y - X @ slopes) ** 2) / y.var()
+    margin = 0.2 * np.sqrt((1 - noise) / noise) * np.ptp(X, axis=0)
+    return X.min(axis=0) - margin, X.max(axis=0) + margin
+
+
+# %%
+slopes, mistyped = additive_slopes(X, y), queries[:1] + 1000 * np.eye(10)[3]
+held = mistyped.clip(*limits(X, y, slopes))
+print(f"the targets run from {y.min():.0f} to {y.max():.0f}")
+print(f"the trend says {(mistyped @ slopes)[0]:,.0f}, or {(held @ slopes)[0]:.0f} when it is held")
+print(f"the library, with its local correction, says {library.predict(mistyped)[0]:.0f}")
+assert abs(library.predict(mistyped) - held @ slopes) < 2
+
+# %% [markdown]
 # ## The strength of concrete
 #
-# The table `concrete` (Yeh, 2006, from R's modeldata package) gives the strength of 1,030 samples,
-# with the amounts of seven ingredients and the age in days. Here are least squares and the three
-# methods of these two chapters, with their default settings, on the same five folds.
+# To finish, here are least squares and the three methods of these two chapters, with their default
+# settings, on the whole concrete table and the same five folds.
 
 # %%
 from sklearn.model_selection import KFold, cross_val_predict
 
 from approx_lib import LeastSquaresRegressor
 
-concrete = load("modeldata", "concrete")
-X, y = concrete.drop(columns="compressive_strength"), concrete["compressive_strength"]
-folds = KFold(5, shuffle=True, random_state=0)
+X, y, folds = concrete, strength, KFold(5, shuffle=True, random_state=0)
 models = [LeastSquaresRegressor(), NeighborsRegressor(), KernelRegressor(), LocalRegressor()]
 predicted = {type(model).__name__: cross_val_predict(model, X, y, cv=folds) for model in models}
 errors = {name: np.sqrt(np.mean((y - h) ** 2)) for name, h in predicted.items()}
@@ -697,16 +979,18 @@ plt.show()
 #   a long tail, and the bounded kernel (13.39) must reach zero at its radius.
 # - The width matters more than the kernel, and leave-one-out chooses it. A least weight is a
 #   greatest radius.
-# - An average is biased wherever the neighbours are lopsided. A local line is not.
-# - Shrinking local lines towards a global one keeps them stable, and their slopes can teach the
-#   metric.
+# - An average is biased wherever the neighbours are lopsided. A local line removes that bias, but
+#   not the one that comes from curvature.
+# - Shrinking local lines towards a global one keeps them stable. Leave-one-out chooses $k$ and the
+#   shrinkage, and the local slopes teach the metric where the target bends.
 #
 # ## Exercises
 #
-# **1.** What breaks if the memory grows? Take $f(x) = x$ at $N$ evenly spaced points from 0 to 1,
-# and the query 0. Let the width shrink as examples accumulate, $k = 1 / \sqrt{N}$. Compare the
-# errors of the Gaussian and of the hyperbolic kernel for $N = 100$ and $N = 1{,}000{,}000$. Which
-# improves by the smaller factor, and why?
+# **1.** (Harder.) A larger memory helps one kernel more than another. Take $f(x) = x$ at $N$ evenly
+# spaced points from 0 to 1, and the query 0. Let the width shrink as examples accumulate,
+# $k = 1 / \sqrt{N}$. Compare the errors of the Gaussian and of the hyperbolic kernel for $N = 100$
+# and $N = 1{,}000{,}000$. Which improves by the smaller factor, and why? (Hint: how fast do the
+# weights fall far from the query?)
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 1

@@ -156,9 +156,9 @@ plt.show()
 #
 # ### Descent alone is not enough
 #
-# The lecture says that the tree gives quick access to the points of a region, and stops there. The
-# obvious reading is to follow the thresholds down to the query's leaf, and take the nearest point
-# in it.
+# The lecture says that the tree gives quick access to the points of a region, and leaves the search
+# to us. The first idea that comes to mind is to follow the thresholds down to the query's leaf, and
+# take the nearest point in it.
 
 
 # %%
@@ -273,8 +273,8 @@ def draw_search(longitude, latitude, k):
             {"color": ORANGE, "alpha": 0.45} if opened else {"ec": BLUE, "fc": "none", "lw": 0.6}
         )
         ax.add_patch(Rectangle(leaf.low, *(leaf.high - leaf.low), **style))
-    ax.add_patch(Circle(query, best[-1], ec=RED, fc="none", lw=1.5))
-    ax.plot(*query, "*", color=RED, ms=12)
+    ax.add_patch(Circle(query, best[-1], ec=BLACK, fc="none", lw=1.5))
+    ax.plot(*query, "*", color=BLACK, ms=12)
     measured = sum(len(leaf.points) for leaf in visited)
     ax.set_title(
         f"{len(visited)} of 64 leaves opened (orange), {measured} of 1,000 points measured"
@@ -295,7 +295,7 @@ explore(
 )
 
 # %% [markdown]
-# The red circle passes through the $k$-th neighbour. Every box that reaches into it had to be
+# The black circle passes through the $k$-th neighbour. Every box that reaches into it had to be
 # opened, and hardly any other was. The empty sea costs a little more, since a large circle grazes
 # more boxes: for five neighbours, about three leaves against two inside a cluster. But nowhere on
 # the map does it take as many as ten of the 64.
@@ -372,17 +372,25 @@ plt.show()
 #
 # ### What the library adds
 #
-# The library's tree is this one, arranged to suit a processor.
+# The library's tree is this one, and `search` in `approx_lib.memory.kd_tree` is the same walk, with
+# a stack in place of the recursion. It differs in four ways, none of which changes an answer.
 #
 # - A processor can do the same sum on several numbers at once, if they lie side by side in memory.
-#   So a leaf holds 32 points, stored column by column, and boxes too are tested in batches.
+#   So a leaf holds 32 points, stored column by column.
+# - Keeping `best` sorted is slow when $k$ is large. The library appends every point within the
+#   limit to an unsorted list, and cuts that down to the nearest $k$ whenever it has grown long.
 # - Near queries are answered one after another. They need the same boxes, which are then still in
-#   the processor's fast memory, and each gives the next a good guess at how far it must look.
-# - When a few trial queries show that the boxes rule out little, it turns to brute force by matrix
-#   multiplication, which computers do very well, and then checks the best candidates exactly.
-# - A nominal attribute's labels are numbered, and any difference between two numbers counts as 1 at
-#   most, which gives (13.44). The gap to a box is limited in the same way, so it still never
-#   exceeds the gap to a point inside, and the search stays exact.
+#   the processor's fast memory. And the $k$-th distance of the last few, with a margin, is a good
+#   first limit for the next. If it proves too small, that query is searched again without it.
+# - With sixteen or more features, the boxes may turn out to spare almost nothing. The library then
+#   finds the promising leaves by brute force. Since
+#   $\lVert x - q \rVert^2 = \lVert x \rVert^2 - 2 \, x \cdot q + \lVert q \rVert^2$, all the
+#   distances come from one product of matrices, which computers do very well. That form loses
+#   digits, so the best leaves are measured again in the ordinary way.
+#
+# A nominal attribute fits in too. Its labels are numbered, so a box covers a range of them. If the
+# query's label is outside the range, every point in the box differs from it, and the box is at
+# least $\alpha_i$ away by (13.44). Otherwise we promise 0, as before.
 #
 # A tree can also take new points without being rebuilt each time. Put them in a short extra list,
 # which every search scans, and rebuild when the list holds $b$ of them. A rebuild costs about
@@ -486,8 +494,7 @@ assert remembered(least_used_with_grace) == [*range(6), *range(106, 112)]
 #
 # In the library, any memory-based estimator takes a `capacity` and an `eviction`, and learns
 # through `partial_fit`. Its `memory_` lists the examples that it still holds, by their order of
-# arrival. It agrees with our class, example for example. (For speed, a large memory looks for the
-# least used among a shortlist, which it renews from time to time.)
+# arrival. It agrees with our class, example for example.
 
 # %%
 from approx_lib import NeighborsRegressor
@@ -501,6 +508,11 @@ for name, choose_victim in [("oldest", oldest), ("least_used", least_used_with_g
     assert library.memory_.tolist() == [example["time"] for example in ours.examples]
 
 # %% [markdown]
+# A stream also outdates what was learnt from the memory, such as the weights $\alpha$ and the best
+# $k$. The library learns those again once an eighth of the memory is new, so the cost for each
+# example stays bounded however large the memory grows. It does so at once if a single chunk is
+# as large as 1/64 of the memory, or if a newcomer doubles the range of some column.
+#
 # ### How long does a random memory last?
 #
 # With capacity $C$, an example survives each eviction with probability $1 - 1/C$. So it reaches the
@@ -623,16 +635,26 @@ show_memories(correlated, creeping, standing, "When examples are correlated, kee
 # knows that stretch in needless detail and has forgotten the rest of the world. This is the danger
 # of which the lecture warns. Least-used thins out the crowd, where each example gets few of the
 # queries, and keeps the lonely ones. Its memory ends up spread in the way that the *questions* are.
-# Random eviction comes second both times.
 #
 # How much can a larger memory make up for the wrong rule? In the drifting stream it cannot: more
-# capacity means staler examples, as exercise 4 shows. In the correlated one, oldest-first is safe
-# once the memory holds a whole round trip.
-#
+# capacity means staler examples, as exercise 4 shows. In the correlated one, oldest-first should be
+# safe once the memory holds a whole round trip, which takes 1,400 steps.
+
+# %%
+x = np.linspace(0, 1, 200)
+for capacity in (100, 400, 1400):
+    model = NeighborsRegressor(3, capacity=capacity).fit(creeping[:, None], standing(creeping, 0))
+    misses = standing(x, 0) - model.predict(x[:, None])
+    print(f"oldest first, capacity {capacity:4}: RMSE {np.sqrt(np.mean(misses**2)):.2f}")
+assert np.abs(misses).max() < 0.05
+
+# %% [markdown]
 # **Use a k-d tree** whenever there are many examples and up to a dozen or so real dimensions; the
 # library decides that for you. **Evict the oldest** if the target drifts and the examples are well
-# mixed, **the least used** if the target is steady and the examples come in runs, and **at random**
-# if you cannot tell or can keep no records.
+# mixed, and **the least used** if the target is steady and the examples come in runs. **Random**
+# eviction needs no records, but it is no safe middle way: on the correlated stream its error is
+# close to that of always answering 0, which is 0.71. If you cannot tell which kind of stream you
+# have, run the rules side by side on a stretch of it, as we did.
 #
 # ## Recap
 #

@@ -148,9 +148,9 @@ def _entries_of(found: Neighbours, positions: Ints) -> Ints:
 
 
 def candidate_sizes(counts: Floats, least: int, most: int, step: float) -> list[int]:
-    """Numbers of neighbours in geometric steps, up to ``most`` or the number of examples."""
+    """Numbers of neighbours in geometric steps, up to ``most`` or all the other examples."""
     sizes = np.geomspace(least, most, round(np.log(most / least) / np.log(step)) + 1)
-    return np.unique(sizes.round().clip(max=counts.sum())).astype(int).tolist()
+    return np.unique(sizes.round().clip(max=max(counts.sum() - 1, 1))).astype(int).tolist()
 
 
 def first_least(errors: Any) -> Any:
