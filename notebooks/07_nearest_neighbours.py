@@ -519,9 +519,14 @@ ks = [1, 2, 4, 8, 16, 32, 64, 128]
 fig, ax = plt.subplots(figsize=(7, 3.4))
 for m, colour in [(0, RED), (0.25, BLUE), (4, GREEN)]:
     losses = np.array([log_loss(standard, labels, k, m) for k in ks])
-    assert np.isfinite(losses[:4]).any() == (m > 0)
+    assert np.isfinite(losses[:5]).any() == (m > 0)
     ax.semilogx(
-        ks, losses, "o-", color=colour, label=f"m = {m}" + " (where it is finite)" * (m == 0)
+        ks,
+        losses,
+        "o-",
+        ms=5 if m else 10,
+        color=colour,
+        label=f"m = {m}" + " (where it is finite)" * (m == 0),
     )
 ax.set_xticks(ks, labels=ks)
 ax.minorticks_off()
@@ -531,12 +536,15 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# Without smoothing, the loss is finite only when so many neighbours vote that the probabilities are
-# blurred. The library tries $m$ from 1/16 to 4,096, in steps of 4. The largest gives the base rate
-# back, and it is kept unless a smaller one lowers the loss, summed over the hidden examples, by at
-# least 2: the best of many candidates gains about that much by luck. If you give $k$ yourself, $m$
-# is 1. Where neighbours have unequal weights, the $k$ in the formula is the number of equal votes
-# that would be as reliable, $(\sum w)^2 / \sum w^2$.
+# The plain shares have an infinite loss up to $k = 16$, because some bird always has no neighbour
+# of its own species. A quarter of a vote repairs that, while four votes are too cautious for
+# species that are so well apart.
+#
+# The library tries $m$ from 1/16 to 4,096, in steps of 4. The largest gives the base rate back. The
+# best of so many candidates always gains a little by luck, so a smaller $m$ is accepted only if it
+# lowers the loss by a quarter, or lowers its sum over the hidden examples by 4. If you give $k$
+# yourself, $m$ is 1. Where neighbours have unequal weights, the $k$ in the formula is the number of
+# equal votes that would be as reliable, $(\sum w)^2 / \sum w^2$.
 #
 # ### Irrelevant features
 #

@@ -707,8 +707,8 @@ score("the trend alone", lambda X, y, queries: queries @ global_slopes(X, y))
 score("plain local lines, k = 20", lambda X, y, queries: local_regression(X, y, queries, 20))
 
 # %% [markdown]
-# Twenty neighbours are too few to hold a line in eight or ten dimensions. On the concrete, where
-# many samples share a recipe, the result is a disaster.
+# Twenty neighbours are too few to hold a line in eight or ten dimensions. The local lines barely
+# improve on the trend for the concrete, and on Friedman's function they are far worse.
 #
 # ### Shrinking towards the trend
 #
@@ -755,10 +755,10 @@ score("shrunk to the trend, s = 0.1", lambda *data: corrected_trend(*data, k=20,
 # %% [markdown]
 # ### Choosing k and the shrinkage
 #
-# The disaster is over, and both errors are now below the trend's. But 20 and 0.1 were guesses. As
-# with the width, leave-one-out can replace them. We double $k$ from 8 to 512, and try shrinkages
-# from 10, which leaves little more than a local mean of the residuals, down to 0.001, which leaves
-# nearly the plain line. The costly half of the work is done only once for each $k$.
+# With the same twenty neighbours, both errors are now below the trend's. But 20 and 0.1 were
+# guesses. As with the width, leave-one-out can replace them. We double $k$ from 8 to 512, and try
+# shrinkages from 10, which leaves little more than a local mean of the residuals, down to 0.001,
+# which leaves nearly the plain line. The costly half of the work is done only once for each $k$.
 
 
 # %%
@@ -784,10 +784,11 @@ score("k and s by leave-one-out", tuned)
 # %% [markdown]
 # ### Learning the metric
 #
-# On Friedman's function we are still far from the RMSE of 1 that the noise allows. The reason is
-# chapter 7's curse: seven of the ten features help to choose the neighbours, although closeness
-# along them is of no use. Five are irrelevant, and the two straight ones are taken care of by the
-# trend. Neighbours need to be close only where the target *bends*.
+# That is a modest gain, and it spares us the guessing. On Friedman's function we are still far from
+# the RMSE of 1 that the noise allows. The reason is chapter 7's curse: seven of the ten features
+# help to choose the neighbours, although closeness along them is of no use. Five are irrelevant,
+# and the two straight ones are taken care of by the trend. Neighbours need to be close only where
+# the target *bends*.
 #
 # Leave-one-out has already told us where that is. The local models were fitted to the trend's
 # residuals, so a local slope $v_i$ says how far the target's slope along feature $i$ departs, at
@@ -869,7 +870,7 @@ plt.show()
 
 # %% [markdown]
 # Learning the metric removes most of the error that could still be removed from Friedman's
-# function, and it is the largest gain on the concrete since we shrank the lines.
+# function. It helps on the concrete too.
 #
 # ### The library does the same
 #
@@ -894,6 +895,9 @@ assert np.allclose(library.predict(queries), automatic(X, y, queries, additive_s
 score("LocalRegressor()", lambda X, y, queries: LocalRegressor().fit(X, y).predict(queries))
 
 # %% [markdown]
+# On the concrete the two differ a little more. The library hides the copies in that table together,
+# as in chapter 7, and its trend keeps the few very old samples from setting the slope along age.
+#
 # Three more things happen on other tables. A nominal attribute enters the local models as one
 # number, its label's effect in the trend. Beyond 1,000 examples, leave-one-out hides only a sample.
 # And since the work grows with the square of the number of slopes, only the twenty most relevant

@@ -33,8 +33,8 @@ from approx_lib.memory.store import MemoryEstimator
 
 MOST_NEIGHBOURS = 256
 SMOOTHINGS = 4.0 ** np.arange(-2, 7)
-CHANCE_GAIN = 2.0
-"""In log loss, summed over the trials."""
+CHANCE_GAIN, CHANCE_SHARE = 4.0, 0.25
+"""What luck may take off the trials' summed log loss; on a tiny table, at most this share of it."""
 
 
 def k_nearest(index: Index, queries: Queries, k: float) -> Iterator[tuple[slice, Neighbours]]:
@@ -289,7 +289,8 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
             losses[i] -= np.log(p.clip(1e-15, 1)) @ trials.shares[run]
         i, j = first_least(losses)
         # The best of many settings always gains a little. Such a gain does not oust the base rate.
-        if (losses[i, -1] - losses[i, j]) * trials.points.counts.sum() < CHANCE_GAIN:
+        chance = min(CHANCE_GAIN / trials.points.counts.sum(), CHANCE_SHARE * losses[i, -1])
+        if losses[i, -1] - losses[i, j] < chance:
             j = -1
         self.n_neighbors_, self.smoothing_ = sizes[i], float(smoothings[j])
         self.loo_errors_ = dict(zip(sizes, losses.min(axis=1).tolist()))

@@ -110,10 +110,10 @@ def local_lines(rows: int, k: int) -> Race:
 
 
 def jobs() -> Iterator[Job]:
-    for rows, columns, asked in [(500_000, 3, 200_000), (200_000, 8, 50_000)]:
+    for rows, columns, asked, goal in [(500_000, 3, 200_000, 3), (200_000, 8, 50_000, 2)]:
         size = f"{rows:,} × {columns}"
         race = partial(tree_query, rows, columns, asked)
-        yield Job(f"k-d query, k = 10, {size}, {asked:,} queries", race, 3, True)
+        yield Job(f"k-d query, k = 10, {size}, {asked:,} queries", race, goal, True)
         yield Job(f"k-d build, {size}", partial(tree_build, rows, columns), 1, True)
     yield Job(
         "neighbours, fit and predict, 100,000 × 4", partial(neighbours, 10**5, 4, 10**5), 4, True
@@ -121,6 +121,6 @@ def jobs() -> Iterator[Job]:
     race = partial(kernel, 20_000, 2, 20_000, 0.2)
     yield Job("Gaussian kernel regression, 20,000 × 2", race, 20, True)
     yield Job("local lines, 50,000 × 1, k = 500", partial(local_lines, 50_000, 500), 5, True)
-    yield Job("k-d query, 30,000 × 100", partial(tree_query, 30_000, 100, 2000), 0.5)
+    yield Job("k-d query, 30,000 × 100", partial(tree_query, 30_000, 100, 2000), 1)
     yield Job("neighbours, k chosen, 30,000 × 5", partial(defaults, 30_000, 5, 10_000))
-    yield Job("stream, 200 × (predict, learn), capacity 1,000", stream)
+    yield Job("stream, 200 × (predict, learn), capacity 1,000", stream, 1)

@@ -209,3 +209,8 @@ def test_classes_as_bytes_in_a_stream():
     X, y = np.arange(30.0)[:, None], np.repeat([b"low", b"mid", b"top"], 10)
     model = NeighborsClassifier(1).fit(X[:20], y[:20]).partial_fit(X[20:], y[20:])
     assert model.score(X, y) == 1
+
+
+def test_a_handful_of_well_parted_rows_is_believed():
+    model = NeighborsClassifier().fit([[0], [1], [2], [8], [9]], list("aaabb"))
+    assert model.predict([[0.5], [8.5]]).tolist() == ["a", "b"]
