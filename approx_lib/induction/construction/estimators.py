@@ -31,7 +31,7 @@ from approx_lib.induction.construction.kih import Proposals, history, kih
 from approx_lib.induction.construction.patterns import frequent_patterns, merged_values, removals
 from approx_lib.induction.construction.rules import from_rules
 from approx_lib.induction.construction.verification import Verifier, project, tree_input
-from approx_lib.induction.evaluation import Folds, make_folds, paired_standard_error
+from approx_lib.induction.evaluation import Folds, make_folds
 from approx_lib.induction.expressions import Attributes, Column, Equal, Expression, Rows, as_python
 from approx_lib.induction.search import map_jobs
 from approx_lib.trees import ModelTreeRegressor, TreeClassifier
@@ -97,7 +97,8 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         sample, folds = self._sample_and_folds(examples, seed)
         keep = () if any(operator is removals for _, operator in operators) else columns
         compares = any(operator is equalities for _, operator in operators)
-        verifier = Verifier(self._learner(), sample, self.criterion, folds, keep)
+        learner = self._tree_class() if self.estimator is None else clone(self.estimator)
+        verifier = Verifier(learner, sample, self.criterion, folds, keep)
         evidence = Evidence(subset(sample, verifier.primary), columns, seed)
         rounds = kih(
             columns,
@@ -112,11 +113,9 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         )
         self.history_ = history(rounds)
         self.best_round_ = max(k for k, done in enumerate(rounds) if done.improved)
-        best = rounds[self.best_round_].hypothesis.attributes
-        best, verifier = self._reconsider(best, columns, verifier, seed)
-        self.attributes_ = best
+        best = self.attributes_ = verifier.final(rounds[self.best_round_].hypothesis, columns)
         self.definitions_ = [self._definition(a) for a in best if not self._is_original(a)]
-        self.estimator_ = verifier.learn(project(examples, best), best)
+        self.estimator_ = learner._fit_examples(project(examples, best))
         self.estimator_.target_name_ = "y" if getattr(y, "name", None) is None else str(y.name)
         if examples.classes is not None:
             self.classes_ = examples.classes
@@ -194,15 +193,6 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
                     named.append((operator, self._operators[operator]))
         return named
 
-    def _learner(self) -> Any:
-        return self._tree_class() if self.estimator is None else clone(self.estimator)
-
-    def _reconsider(
-        self, best: Attributes, columns: Attributes, verifier: Verifier, seed: int
-    ) -> tuple[Attributes, Verifier]:
-        """The attributes of the final tree, and what learns it."""
-        return best, verifier
-
     def _sample_and_folds(self, examples: Examples, seed: int) -> tuple[Examples, Folds]:
         """The examples that the search sees, one to a row, and their folds."""
         ends = examples.counts.cumsum()
@@ -261,10 +251,10 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
     Parameters
     ----------
     estimator : TreeClassifier, optional
-        The learner. By default it splits by entropy.
+        The learner.
     operators : sequence of str or callable
         ``"remove"``, ``"patterns"`` and ``"merge"`` read the tree, and ``"rules"`` a rule set.
-        ``"equality"``, ``"count"``, ``"parity"``, ``"cartesian"``, ``"arithmetic"`` and
+        ``"equality"``, ``"count"``, ``"parity"``, ``"arithmetic"`` and
         ``"unit_free_arithmetic"`` read the data. Without ``"remove"`` every column stays.
     extra_operators : sequence of callable
         Operators of your own. Each gets a ``Situation`` and yields attribute sets, the most
@@ -273,8 +263,8 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
         Attributes that you know of, by name: a text for ``DataFrame.eval``, or a function from a
         frame to a value per row. They join the columns, and stay if they prove useful.
     criterion : {"mdl", "error", "pessimistic"}
-        The bits that describe definitions, tree and classes, to which the tree is also pruned; the
-        error on held-out examples; or a training error raised for every test and definition.
+        The bits that describe the definitions, the shortest tree and the classes; the error on
+        held-out examples; or a training error raised for every test and definition.
     cv : float, int or splitter
         For ``"error"``: the share of the secondary set, which no operator sees, or the folds.
     margin : float
@@ -299,8 +289,7 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
     definitions_ : list of str
         The constructed attributes, in the original column names.
     attributes_ : tuple of Expression
-        The best attribute set: the columns that were kept, and then the constructed ones. Every
-        column is put back if cross-validation prefers the learner's own, larger tree.
+        The best attribute set: the columns that were kept, and then the constructed ones.
     estimator_ : TreeClassifier
         The tree learnt from that set and all the examples.
     history_ : DataFrame
@@ -347,40 +336,13 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
         self.max_rounds, self.max_samples = max_rounds, max_samples
         self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
 
-    def _learner(self) -> Any:
-        if self.estimator is None and self.criterion == "mdl":
-            return TreeClassifier(criterion="entropy", pruning=None)
-        return super()._learner()
-
-    def _reconsider(
-        self, best: Attributes, columns: Attributes, verifier: Verifier, seed: int
-    ) -> tuple[Attributes, Verifier]:
-        """The shortest tree can be too short, above all for many classes.
-
-        So it meets the learner's own tree, on all columns and the new ones, in cross-validation.
-        """
-        if self.criterion != "mdl":
-            return best, verifier
-        shortest = replace(verifier, folds=_folds(verifier.examples, 5, seed))
-        plain = replace(shortest, learner=super()._learner(), criterion="error")
-        offered = tuple(dict.fromkeys((*columns, *best)))
-        if not shortest.folds:
-            return best, verifier
-        short, long = shortest.losses(best), plain.losses(offered)
-        weights = plain.held_out_weights
-        # Where description length saw only noise, it takes strong evidence to overrule it.
-        doubt = (1 if best else 3) * paired_standard_error(short, long, weights)
-        if np.average(short - long, weights=weights) <= doubt:
-            return best, verifier
-        return offered, plain
-
     def predict(self, X: Any) -> Any:
         """The class of each row."""
         values = self._projected(X)
         return self.classes_[self.estimator_._predict_values(values)]
 
     def predict_proba(self, X: Any) -> Floats:
-        """The share of each of ``classes_`` in the leaf that each row reaches."""
+        """The probability of each of ``classes_``, as the tree estimates it."""
         values = self._projected(X)
         return self.estimator_._proba_values(values)
 

@@ -74,7 +74,10 @@ class Verifier:
 
     def __call__(self, offered: Attributes) -> Hypothesis:
         examples = project(self.examples, offered)
-        tree = self.learn(subset(examples, self.primary), offered)
+        if self.criterion == "mdl" and examples.classes is not None:
+            tree = self._shortest_tree(examples, offered)
+        else:
+            tree = self._learn(subset(examples, self.primary))
         nodes, used, losses = tree.tree_.nodes, offered, None
         if examples.classes is not None:  # The leaves of a model tree use every attribute.
             used = tuple(offered[j] for j in np.unique(nodes["column"][nodes["left"] != LEAF]))
@@ -83,7 +86,7 @@ class Verifier:
         if self.criterion == "mdl":
             score = round(self._description_length(tree.tree_, offered, used), 6)
         elif self.folds:
-            losses = self.losses(offered, tree if len(self.folds) == 1 else None)
+            losses = self._losses(examples, tree)
             score = round(float(np.average(losses, weights=self.held_out_weights)), 10)
         else:
             score = round(evaluation.pessimistic_error(wrong, count, size + 1), 12)
@@ -102,6 +105,18 @@ class Verifier:
             unit = evaluation.paired_standard_error(new.losses, old.losses, self.held_out_weights)
         return new.score < old.score - margin * unit
 
+    def final(self, best: Hypothesis, columns: Attributes) -> Attributes:
+        """The attributes to learn from at the end.
+
+        With many classes and few examples of each, the shortest tree may not even name them all.
+        It then cannot say which columns are needless, and the learner's own tree decides.
+        """
+        classes = () if self.examples.classes is None else self.examples.classes
+        if self.criterion != "mdl" or len(classes) <= max(best.tree.n_leaves_, 2):
+            return best.attributes
+        offered = tuple(dict.fromkeys((*columns, *best.attributes)))
+        return replace(self, criterion="pessimistic")(offered).attributes
+
     @property
     def primary(self) -> Any:
         """The rows that hypotheses are learnt from, and that operators may see."""
@@ -111,28 +126,30 @@ class Verifier:
     def held_out_weights(self) -> Floats:
         return np.hstack([self.examples.weights[held] for _, held in self.folds])
 
-    def losses(self, attributes: Attributes, learnt: Any = None) -> Floats:
+    def _losses(self, examples: Examples, learnt: Any) -> Floats:
         """The loss on each held-out example: 1 for a wrong class, or the squared error."""
-        examples, parts = project(self.examples, attributes), []
+        parts = []
         for primary, held in self.folds:
-            tree = learnt or self.learn(subset(examples, primary), attributes)
+            tree = learnt if len(self.folds) == 1 else self._learn(subset(examples, primary))
             gaps = tree._predict_values(examples.values[held]) - examples.targets[held]
             parts.append(gaps**2 if examples.classes is None else 1.0 * (gaps != 0))
         return np.hstack(parts)
 
-    def learn(self, projected: Examples, attributes: Attributes) -> Any:
-        """The learner's tree. Under MDL, a classifier is pruned to its shortest description."""
-        tree = copy.copy(self.learner)._fit_examples(projected)
-        if self.criterion != "mdl" or projected.classes is None:
-            return tree
-        nodes = tree.tree_.nodes
+    def _learn(self, examples: Examples) -> Any:
+        return copy.copy(self.learner)._fit_examples(examples)
+
+    def _shortest_tree(self, examples: Examples, attributes: Attributes) -> Any:
+        """A decision tree, pruned so that it and the classes take the fewest bits."""
+        unpruned = copy.copy(self.learner)
+        unpruned.pruning = None
+        nodes = unpruned._fit_examples(examples).tree_.nodes
         prices = _test_bits(nodes, attributes, len(attributes)).tolist()
         # Pruning adds up leaves only, so the price of a test is handed down to the left.
         handed = [0.0] * len(nodes)
         for k, left in enumerate(nodes["left"].tolist()):
             if left != LEAF:
                 handed[left] = handed[k] + prices[k]
-        return tree.prune_by(1 + class_bits(tree.tree_.models.T) + handed)
+        return unpruned.prune_by(1 + class_bits(unpruned.tree_.models.T) + handed)
 
     def _description_length(self, tree: Any, offered: Attributes, used: Attributes) -> float:
         """Which columns are kept, the definitions, the tree, and the targets given the tree."""
