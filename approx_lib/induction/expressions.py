@@ -337,7 +337,7 @@ def as_python(
     aliases: dict[Any, str] = {function: names.new(function) for function in FUNCTIONS}
     finite, lines = f"{aliases['finite']}(lambda: {{}})", []
     parts = dict.fromkeys(part for a in named for part in reversed([*a.parts()]))
-    for column in (part for part in parts if part in known):
+    for column in (part for part in parts if isinstance(part, Column) and part in known):
         value = f"{aliases['evaluated']}({known[column]!r})"
         is_number = not (column.attribute.labels or column.attribute.time)
         lines.append(f"{column.term({})} = {finite.format(value) if is_number else value}")

@@ -93,7 +93,7 @@ def test_friedman_product():
 @pytest.mark.parametrize("criterion", ["error", "mdl"])
 @pytest.mark.parametrize(
     ("target", "expected"),
-    [("a / b + c", "a / b"), ("abs(a - b)", "a - b"), ("a * b / c", "(a * b) / c")],
+    [("a / b + c", "a / b"), ("abs(a - b)", "a - b"), ("a * b / c", "(a / c) * b")],
 )
 def test_formulas_are_found(target, expected, criterion):
     X = numbers()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from approx_lib.core.table import learn_table
-from approx_lib.induction.construction.combinations import overlaps, pack, sizes
+from approx_lib.induction.construction.evidence import overlaps, pack, sizes
 from approx_lib.induction.description import class_bits, recurring_bits
 from approx_lib.induction.expressions import (
     All,

@@ -27,7 +27,7 @@ PLAINNESS = 0.85
 class Screen:
     """Measures what a curve in a new attribute would explain that the current ones leave over."""
 
-    def __init__(self, situation: Situation, numbers: list[Expression]) -> None:
+    def __init__(self, situation: Situation, numbers: Sequence[Expression]) -> None:
         evidence = situation.evidence
         stride = slice(None, None, -(-len(evidence.rows) // MOST_ROWS))
         self.rows = Rows(evidence.rows.schema, np.asfortranarray(evidence.rows.values[stride]))

@@ -1,99 +1,36 @@
-"""The cheap search for a good combination of tests, which rules, counts and parities share.
+"""Combinations of tests that a tree can only spell out case by case, and the search for them.
 
-A set of examples is a row of bits, 64 to a word, so that thousands of tests are tried in a moment.
-A combination is a sorted tuple of numbers in a pool of tests. ``extend(combinations)`` gives, for
-each of them and each test of the pool, the cost of the combination with that test added.
+``extend(combinations)`` gives, for each of some combinations and each test of a pool, the cost of
+the combination with that test added. With it, ``grow`` and ``polish`` find counts, and rules too.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import comb
 
 import numpy as np
-from numpy.typing import NDArray
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel
-from approx_lib.induction.description import order_bits
-from approx_lib.induction.expressions import Attributes, Expression, Selector, group_bits
+from approx_lib.core.compile import Floats
+from approx_lib.induction.construction.evidence import (
+    Bits,
+    Combination,
+    Evidence,
+    Pool,
+    Situation,
+    overlaps,
+    padded,
+    sizes,
+)
+from approx_lib.induction.description import class_bits
+from approx_lib.induction.expressions import All, Attributes, Count, Expression, Odd
 from approx_lib.induction.search import greedy_search
 
-Bits = NDArray[np.uint64]
-Combination = tuple[int, ...]
 Extend = Callable[[Sequence[Combination]], Floats]
 Costed = tuple[float, Combination]
-
-
-def pack(truth: Any) -> Bits:
-    """Booleans, with the examples along the last axis, as words."""
-    truth = np.asarray(truth, dtype=bool)
-    padded = np.zeros((*truth.shape[:-1], -(-truth.shape[-1] // 64) * 64), dtype=bool)
-    padded[..., : truth.shape[-1]] = truth
-    return np.packbits(padded, axis=-1).view(np.uint64)
-
-
-def sizes(sets: Bits) -> Ints:
-    """The number of examples in each set."""
-    return np.bitwise_count(sets).sum(axis=-1, dtype=np.int64)
-
-
-def overlaps(sets: Bits, others: Bits) -> Ints:
-    """How many examples each of ``sets``, of any shape, shares with each row of ``others``.
-
-    >>> overlaps(pack([1, 1, 0]), pack([[1, 1, 1], [0, 1, 1], [0, 0, 1]])).tolist()
-    [2, 1, 0]
-    """
-    flat = frozen(sets.reshape(-1, sets.shape[-1]), np.uint64)
-    shared = np.zeros((len(flat), len(others)), dtype=np.int64)
-    _count_shared(flat, frozen(others, np.uint64), shared)
-    return shared.reshape(*sets.shape[:-1], len(others))
-
-
-@kernel
-def _count_shared(sets: Bits, others: Bits, shared: Ints) -> None:
-    for i in range(len(sets)):
-        for j in range(len(others)):
-            total = 0
-            for k in range(sets.shape[1]):
-                # The compiler knows this loop, and puts one instruction in its place.
-                word, ones = sets[i, k] & others[j, k], 0
-                while word:
-                    word &= word - np.uint64(1)
-                    ones += 1
-                total += ones
-            shared[i, j] = total
-
-
-class Pool(NamedTuple):
-    """Tests to combine. Number 0 always holds and is free: choosing it means adding nothing."""
-
-    tests: list[Expression]
-    truth: Bits
-    bits: Floats
-
-    def chosen(self, numbers: Iterable[int]) -> Attributes:
-        return tuple(self.tests[k] for k in sorted(numbers) if k)
-
-    def plain_then_all(self) -> Iterator["Pool"]:
-        """The plainest tests, and then all: a rich language also offers more ways to go astray."""
-        plain = [isinstance(test, Selector) and test.relation != "not in" for test in self.tests]
-        if not all(plain[1:]):
-            yield self._replace(bits=np.where([True, *plain[1:]], self.bits, np.inf))
-        yield self
-
-    def extended_bits(self, combinations: Sequence[Combination]) -> Floats:
-        """The length of each extended definition; infinite where a test would be repeated."""
-        tests, lengths = padded(combinations), [len(tests) for tests in combinations]
-        joining = np.array([group_bits(k) - order_bits(k) for k in range(max(lengths) + 2)])
-        so_far = self.bits[tests].sum(axis=1)
-        bits = (so_far + joining[1:][lengths])[:, None] + self.bits
-        bits[np.arange(len(tests))[:, None], tests] = np.inf
-        bits[:, 0] = so_far + joining[lengths]
-        return bits
-
-
-def padded(combinations: Sequence[Combination]) -> Ints:
-    """Combinations as the rows of a matrix, filled up with the test that always holds."""
-    width = max(1, *map(len, combinations))
-    return np.array([(*tests, *[0] * (width - len(tests))) for tests in combinations])
+BEAM, LONGEST_COUNT = 16, 16
+MOST_BITS, MOST_HALVES = 52, 1400
+"""All the pairs of 52 bits make under 1,400 halves of parities, and so do the triples of 20."""
 
 
 def cheapest(combinations: Sequence[Combination], costs: Floats, width: int) -> list[Costed]:
@@ -109,15 +46,15 @@ def cheapest(combinations: Sequence[Combination], costs: Floats, width: int) -> 
     ]
 
 
-def grow(extend: Extend, width: int, longest: int, patience: int | None) -> list[Costed]:
-    """Beam search: add one test to each of the ``width`` best. Gives the best of each length."""
+def grow(extend: Extend, longest: int, patience: int) -> list[Costed]:
+    """Beam search: add one test to each of the ``BEAM`` best. Gives the best of each length."""
 
     def longer(beam: tuple[Costed, ...], _cost: float) -> Iterator[tuple[Costed, ...]]:
         combinations = [tests for _, tests in beam]
         costs = extend(combinations)
         costs[:, 0] = np.inf
         # One test alone says little of the combination that it belongs to, so more of them go on.
-        if found := cheapest(combinations, costs, width if combinations[0] else 4 * width):
+        if found := cheapest(combinations, costs, BEAM if combinations[0] else 4 * BEAM):
             yield tuple(found)
 
     outcome = greedy_search(
@@ -139,3 +76,91 @@ def polish(extend: Extend, tests: Combination) -> Costed:
         return cheapest(nearby, extend(nearby), 1)
 
     return greedy_search((np.inf, tests), best_nearby, lambda found: [c for c, _ in found]).state
+
+
+def equalities(situation: Situation) -> Iterator[Attributes]:
+    """The equalities that tell most about the class: in the hypothesis's branches, and alone."""
+    evidence = situation.evidence
+    unused = [equal for equal in evidence.equalities if equal not in situation.attributes]
+    for depth in (3, 0) if unused else ():
+        best = evidence.best(unused, situation.partition(depth), 4)
+        yield (*evidence.columns, *situation.constructed, *best)
+        yield (*situation.attributes, best[0])
+
+
+def counts(situation: Situation) -> Iterator[Attributes]:
+    """The counts that tell most about the class: alone, and beside the hypothesis's first test."""
+    ways, path = [], situation.hypothesis.paths[0]
+    # A second attribute multiplies the cells of the table, as further classes do.
+    for given in [(), path[:1]] if path and len(situation.evidence.class_sets) <= 3 else [()]:
+        if len(tests := _best_count(situation, situation.partition(len(given)))) > 1:
+            beside = (test.operands[0] for test in given)
+            ways.append(situation.adding(*beside, Count(situation.pool.chosen(tests))))
+    for proposals in zip(*ways):
+        yield from proposals
+
+
+def _best_count(situation: Situation, parts: Bits) -> Combination:
+    """The best count within the parts of a partition. Later rounds only polish what was found."""
+    evidence, pool = situation.evidence, situation.pool
+    cells = evidence.class_sets[:, None] & parts
+
+    def search() -> list[Attributes]:
+        extends = (partial(_count_bits, tests, cells) for tests in pool.plain_then_all())
+        found = [best for extend in extends for best in grow(extend, LONGEST_COUNT, patience=3)]
+        return [pool.chosen(tests) for _, tests in sorted(found)[:3]]
+
+    starts = evidence.once(("counts", situation.vocabulary, parts.tobytes()), search)
+    in_use = [a.operands for a in situation.constructed if isinstance(a, Count)]
+    numbers = {test: k for k, test in enumerate(pool.tests)}
+    seeds = {tuple(sorted(numbers[t] for t in tests if t in numbers)) for tests in in_use + starts}
+    polished = (polish(partial(_count_bits, pool, cells), seed) for seed in seeds)
+    return min((found for found in polished if len(found[1]) > 1), default=(0, ()))[1]
+
+
+def _count_bits(pool: Pool, cells: Bits, chosen: Sequence[Combination]) -> Floats:
+    """The definition, and the classes given the count. ``cells`` has each class in each part."""
+    tests = padded(chosen)
+    # levels[m] holds the examples that pass m tests. Each test lifts some of them by one level.
+    levels = np.zeros((tests.shape[1] + 2, len(chosen), pool.truth.shape[1]), dtype=np.uint64)
+    levels[0] = pool.truth[0]
+    for holds in pool.truth[tests.T]:
+        lifted = levels[:-1] & holds
+        levels &= ~holds
+        levels[1:] |= lifted
+    rising = overlaps(cells[:, :, None, None] & levels, pool.truth)
+    table = rising[..., :1] - rising
+    table[:, :, 1:] += rising[:, :, :-1]
+    return class_bits(table).sum(axis=(0, 1)) + pool.extended_bits(chosen)
+
+
+def parities(situation: Situation) -> Iterator[Attributes]:
+    """The parity that tells most about the class.
+
+    Leave out one bit of a parity and the rest say nothing, so no search can creep up on it. All
+    the short ones are tried.
+    """
+    evidence = situation.evidence
+    if len(tests := evidence.once("parity", lambda: _best_parity(evidence))) > 2:
+        yield from situation.adding(Odd(tests))
+
+
+def _best_parity(evidence: Evidence) -> Attributes:
+    """Meet in the middle: every parity of up to 2k bits is the sum of two of up to k."""
+    bits: list[Expression] = []
+    for column in sorted(evidence.columns, key=lambda column: column.n_values):
+        if column.n_values <= 4:  # Two values make one bit, and more make one each.
+            bits += evidence.selectors(column)[::2][: column.n_values if column.n_values > 2 else 1]
+    bits, commonest = [All(()), *bits[:MOST_BITS]], evidence.class_sets[0]
+    if len(evidence.class_sets) < 2:
+        return ()
+    halves: list[Combination] = [()]
+    for size in (1, 2, 3):
+        if len(halves) + comb(len(bits) - 1, size) <= MOST_HALVES:
+            halves += itertools.combinations(range(1, len(bits)), size)
+    odd, shares = np.bitwise_xor.reduce(evidence.truth(bits)[padded(halves)], axis=1), []
+    for side in (commonest, evidence.everything[0] & ~commonest):
+        alone = sizes(odd & side)
+        shares.append((alone[:, None] + alone - 2 * overlaps(odd & side, odd)) / sizes(side))
+    first, second = divmod(int(np.abs(shares[0] - shares[1]).argmax()), len(halves))
+    return tuple(bits[k] for k in sorted({*halves[first]} ^ {*halves[second]}))

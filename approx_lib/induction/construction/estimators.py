@@ -1,14 +1,15 @@
 """Trees that make their own attributes: the KIH algorithm as a classifier and as a regressor."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from fractions import Fraction
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.base import RegressorMixin, TransformerMixin, clone
 
 from approx_lib.core.attribute import UNSEEN
@@ -25,22 +26,21 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.folds import assign_folds
 from approx_lib.core.table import learn_table
 from approx_lib.induction.construction.arithmetic import arithmetic, unit_free_arithmetic
-from approx_lib.induction.construction.counts import counts, equalities, parities
+from approx_lib.induction.construction.combinations import counts, equalities, parities
 from approx_lib.induction.construction.evidence import Evidence, Situation
 from approx_lib.induction.construction.kih import Proposals, history, kih
-from approx_lib.induction.construction.patterns import frequent_patterns, merged_values, removals
+from approx_lib.induction.construction.patterns import frequent_patterns, merged_values
 from approx_lib.induction.construction.rules import from_rules
 from approx_lib.induction.construction.verification import Verifier, project, tree_input
 from approx_lib.induction.evaluation import Folds, make_folds
 from approx_lib.induction.expressions import Attributes, Column, Equal, Expression, Rows, as_python
-from approx_lib.induction.search import map_jobs
 from approx_lib.trees import ModelTreeRegressor, TreeClassifier
 from approx_lib.trees.base import standardise, subset
 from approx_lib.trees.printing import Names
 
 Operator = Callable[[Situation], Iterable[Sequence[Expression]]]
 FOR_ANY_TARGET: dict[str, Operator] = {
-    "remove": removals,
+    "remove": Situation.removals,
     "patterns": frequent_patterns,
     "merge": merged_values,
     "arithmetic": arithmetic,
@@ -54,29 +54,31 @@ FOR_CLASSES: dict[str, Operator] = {
 }
 
 
+@dataclass(eq=False, repr=False)
 class ConstructiveEstimator(TransformerMixin, TableEstimator):
-    """What the classifier and the regressor share: the search, and projecting new examples."""
+    """What both estimators share: the search, and projection. The defaults are the classifier's."""
 
     _order = "F"
     _operators: ClassVar[dict[str, Operator]]
     _criteria: ClassVar[tuple[str, ...]]
     _tree_class: ClassVar[Any]
 
-    estimator: Any
-    operators: Any
-    extra_operators: Any
-    attributes: Any
-    criterion: str
-    cv: Any
-    margin: float
-    patience: int
-    rollback: bool
-    n_candidates: int
-    max_rounds: int
-    max_samples: int | None
-    random_state: Any
-    n_jobs: int | None
-    verbose: bool
+    estimator: Any = None
+    _: KW_ONLY
+    operators: Any = ("rules", "count", "parity", "equality", "remove", "arithmetic")
+    extra_operators: Any = ()
+    attributes: Any = None
+    criterion: str = "mdl"
+    cv: Any = 1 / 3
+    margin: float = 2.0
+    patience: int = 1
+    rollback: bool = True
+    n_candidates: int = 20
+    max_rounds: int = 12
+    max_samples: int | None = 20_000
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
@@ -95,7 +97,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
             for j, a in enumerate(examples.schema.attributes)
         )
         sample, folds = self._sample_and_folds(examples, seed)
-        keep = () if any(operator is removals for _, operator in operators) else columns
+        keep = () if any(operator is Situation.removals for _, operator in operators) else columns
         compares = any(operator is equalities for _, operator in operators)
         learner = self._tree_class() if self.estimator is None else clone(self.estimator)
         verifier = Verifier(learner, sample, self.criterion, folds, keep)
@@ -103,7 +105,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         rounds = kih(
             columns,
             propose=lambda h: _in_turn(operators, Situation(evidence, h, compares), keep),
-            verify=partial(map_jobs, verifier, n_jobs=self.n_jobs),
+            verify=lambda sets: Parallel(self.n_jobs)(map(delayed(verifier), sets)),
             improves=partial(verifier.improves, margin=self.margin),
             patience=self.patience,
             rollback=self.rollback,
@@ -111,15 +113,30 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
             max_rounds=self.max_rounds,
             verbose=self.verbose,
         )
-        self.history_ = history(rounds)
+        self._history = history(rounds)
         self.best_round_ = max(k for k, done in enumerate(rounds) if done.improved)
         best = self.attributes_ = verifier.final(rounds[self.best_round_].hypothesis, columns)
-        self.definitions_ = [self._definition(a) for a in best if not self._is_original(a)]
         self.estimator_ = learner._fit_examples(project(examples, best))
         self.estimator_.target_name_ = "y" if getattr(y, "name", None) is None else str(y.name)
         if examples.classes is not None:
             self.classes_ = examples.classes
         return self
+
+    @property
+    def definitions_(self) -> list[str]:
+        """The constructed attributes, in the original column names."""
+        texts = {
+            name: f"{name} = {given}"
+            for name, given in self._known.items()
+            if isinstance(given, str)
+        }
+        return [texts.get(str(a), str(a)) for a in self.attributes_ if not self._is_original(a)]
+
+    @property
+    def history_(self) -> pd.DataFrame:
+        """A row per round: the winning operator, its score, what it added and removed, and more."""
+        changes = self._history[["added", "removed"]].map(lambda new: [str(a) for a in new])
+        return self._history.assign(**changes)
 
     def transform(self, X: Any) -> Any:
         """Project ``X`` on the best attribute set: the columns kept, and then the new ones."""
@@ -136,7 +153,8 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The names of the columns that ``transform`` gives. A new one's is its definition."""
-        given, names = self._input_names(input_features), []
+        given = self._input_names(input_features)
+        names: list[str] = []
         for attribute in self.attributes_:
             name = given[attribute.position] if self._is_original(attribute) else str(attribute)
             while not self._is_original(attribute) and name in (*given, *names):
@@ -219,12 +237,8 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         new = {name: _known_column(name, given, frame) for name, given in self._known.items()}
         return frame.assign(**new)
 
-    def _is_original(self, attribute: Expression) -> bool:
+    def _is_original(self, attribute: Expression) -> TypeGuard[Column]:
         return isinstance(attribute, Column) and attribute.position < self.n_features_in_
-
-    def _definition(self, attribute: Expression) -> str:
-        given = self._known.get(str(attribute)) if isinstance(attribute, Column) else None
-        return f"{attribute} = {given}" if isinstance(given, str) else str(attribute)
 
     def _rows(self, X: Any) -> Rows:
         self._check_fitted()
@@ -311,31 +325,6 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
     _target, _tree_class = "labels", TreeClassifier
     _operators, _criteria = FOR_ANY_TARGET | FOR_CLASSES, ("mdl", "error", "pessimistic")
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        operators: Any = ("rules", "count", "parity", "equality", "remove", "arithmetic"),
-        extra_operators: Any = (),
-        attributes: Any = None,
-        criterion: str = "mdl",
-        cv: Any = 1 / 3,
-        margin: float = 2.0,
-        patience: int = 1,
-        rollback: bool = True,
-        n_candidates: int = 20,
-        max_rounds: int = 12,
-        max_samples: int | None = 20_000,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator, self.operators, self.extra_operators = estimator, operators, extra_operators
-        self.attributes, self.criterion, self.cv, self.margin = attributes, criterion, cv, margin
-        self.patience, self.rollback, self.n_candidates = patience, rollback, n_candidates
-        self.max_rounds, self.max_samples = max_rounds, max_samples
-        self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
-
     def predict(self, X: Any) -> Any:
         """The class of each row."""
         values = self._projected(X)
@@ -347,6 +336,7 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
         return self.estimator_._proba_values(values)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ConstructiveRegressor(RegressorMixin, ConstructiveEstimator):
     """A model tree that constructs products, ratios and differences, by the KIH algorithm.
 
@@ -387,30 +377,11 @@ class ConstructiveRegressor(RegressorMixin, ConstructiveEstimator):
 
     _operators, _criteria, _tree_class = FOR_ANY_TARGET, ("error", "mdl"), ModelTreeRegressor
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        operators: Any = ("arithmetic", "remove"),
-        extra_operators: Any = (),
-        attributes: Any = None,
-        criterion: str = "error",
-        cv: Any = 5,
-        margin: float = 2.0,
-        patience: int = 1,
-        rollback: bool = True,
-        n_candidates: int = 6,
-        max_rounds: int = 12,
-        max_samples: int | None = 5000,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.estimator, self.operators, self.extra_operators = estimator, operators, extra_operators
-        self.attributes, self.criterion, self.cv, self.margin = attributes, criterion, cv, margin
-        self.patience, self.rollback, self.n_candidates = patience, rollback, n_candidates
-        self.max_rounds, self.max_samples = max_rounds, max_samples
-        self.random_state, self.n_jobs, self.verbose = random_state, n_jobs, verbose
+    operators: Any = ("arithmetic", "remove")
+    criterion: str = "error"
+    cv: Any = 5
+    n_candidates: int = 6
+    max_samples: int | None = 5000
 
     def predict(self, X: Any) -> Floats:
         """The model tree's value for each row."""

@@ -1,18 +1,21 @@
-"""What operators look at: a sample of the examples, the tests on it, and the last hypothesis."""
+"""What operators look at: a sample of the examples, the tests on it, and the last hypothesis.
 
-from collections.abc import Callable, Iterator, Sequence
+A set of examples is a row of bits, 64 to a word, so that thousands of tests are tried in a moment.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations, islice
-from typing import Any
+from itertools import chain, combinations, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from approx_lib.core.compile import Ints
+from approx_lib.core.compile import Floats, Ints, frozen, kernel
 from approx_lib.core.examples import Examples
-from approx_lib.induction.construction.combinations import Bits, Pool, overlaps, pack, sizes
 from approx_lib.induction.construction.verification import Hypothesis, constructed
-from approx_lib.induction.description import class_bits
+from approx_lib.induction.description import class_bits, order_bits
 from approx_lib.induction.expressions import (
     All,
     AnyOf,
@@ -24,12 +27,93 @@ from approx_lib.induction.expressions import (
     Rows,
     Selector,
     expression_bits,
+    group_bits,
 )
 from approx_lib.trees.rules import shortest
 
+Bits = NDArray[np.uint64]
+Combination = tuple[int, ...]
+"""The numbers of some tests in a pool, in order."""
+BARELY_NEEDED = 0.002
 MOST_ROWS, MOST_CLASSES, MOST_LABELS, MOST_PAIRS, MOST_TESTS = 5000, 10, 12, 5000, 600
 FEW_VALUES = 16
 """Up to this many values, every threshold is tried; beyond, those at the eighths."""
+
+
+def pack(truth: Any) -> Bits:
+    """Booleans, with the examples along the last axis, as words."""
+    truth = np.asarray(truth, dtype=bool)
+    padded = np.zeros((*truth.shape[:-1], -(-truth.shape[-1] // 64) * 64), dtype=bool)
+    padded[..., : truth.shape[-1]] = truth
+    return np.packbits(padded, axis=-1).view(np.uint64)
+
+
+def sizes(sets: Bits) -> Ints:
+    """The number of examples in each set."""
+    return np.bitwise_count(sets).sum(axis=-1, dtype=np.int64)
+
+
+def overlaps(sets: Bits, others: Bits) -> Ints:
+    """How many examples each of ``sets``, of any shape, shares with each row of ``others``.
+
+    >>> overlaps(pack([1, 1, 0]), pack([[1, 1, 1], [0, 1, 1], [0, 0, 1]])).tolist()
+    [2, 1, 0]
+    """
+    flat = frozen(sets.reshape(-1, sets.shape[-1]), np.uint64)
+    shared = np.zeros((len(flat), len(others)), dtype=np.int64)
+    _count_shared(flat, frozen(others, np.uint64), shared)
+    return shared.reshape(*sets.shape[:-1], len(others))
+
+
+@kernel
+def _count_shared(sets: Bits, others: Bits, shared: Ints) -> None:
+    for i in range(len(sets)):
+        if not sets[i].any():
+            continue
+        for j in range(len(others)):
+            total = 0
+            for k in range(sets.shape[1]):
+                # The compiler knows this loop, and puts one instruction in its place.
+                word, ones = sets[i, k] & others[j, k], 0
+                while word:
+                    word &= word - np.uint64(1)
+                    ones += 1
+                total += ones
+            shared[i, j] = total
+
+
+class Pool(NamedTuple):
+    """Tests to combine. Number 0 always holds and is free: choosing it means adding nothing."""
+
+    tests: list[Expression]
+    truth: Bits
+    bits: Floats
+
+    def chosen(self, numbers: Iterable[int]) -> Attributes:
+        return tuple(self.tests[k] for k in sorted(numbers) if k)
+
+    def plain_then_all(self) -> Iterator["Pool"]:
+        """The plainest tests, and then all: a rich language also offers more ways to go astray."""
+        plain = [isinstance(test, Selector) and test.relation != "not in" for test in self.tests]
+        if not all(plain[1:]):
+            yield self._replace(bits=np.where([True, *plain[1:]], self.bits, np.inf))
+        yield self
+
+    def extended_bits(self, combinations: Sequence[Combination]) -> Floats:
+        """The length of each extended definition; infinite where a test would be repeated."""
+        tests, lengths = padded(combinations), [len(tests) for tests in combinations]
+        joining = np.array([group_bits(k) - order_bits(k) for k in range(max(lengths) + 2)])
+        so_far = self.bits[tests].sum(axis=1)
+        bits = (so_far + joining[1:][lengths])[:, None] + self.bits
+        bits[np.arange(len(tests))[:, None], tests] = np.inf
+        bits[:, 0] = so_far + joining[lengths]
+        return bits
+
+
+def padded(combinations: Sequence[Combination]) -> Ints:
+    """Combinations as the rows of a matrix, filled up with the test that always holds."""
+    width = max(1, *map(len, combinations))
+    return np.array([(*tests, *[0] * (width - len(tests))) for tests in combinations])
 
 
 class Evidence:
@@ -157,6 +241,17 @@ class Situation:
         """The ways to bring in attributes: beside the current ones, or alone."""
         yield (*self.attributes, *new)
         yield new
+
+    def removals(self) -> Iterator[Attributes]:
+        """The attributes that the hypothesis uses; then without those that it needs least."""
+        current, importance = self.attributes, self.hypothesis.importance
+        weakest = sorted(current, key=importance.__getitem__)
+        if self.evidence.targets.dtype.kind == "f":
+            # Among many removals, one would lower a cross-validated error by luck.
+            weakest = [a for a in weakest if importance[a] < BARELY_NEEDED]
+        halves = (weakest[: len(weakest) // parts] for parts in (1, 2, 4))
+        for gone in chain([[], weakest[:1]], halves, ([a] for a in weakest[1:])):
+            yield tuple(a for a in current if a not in gone)
 
     def partition(self, depth: int) -> Bits:
         """The examples in each node of the hypothesis at this depth, or leaf above it."""

@@ -85,8 +85,8 @@ def history(rounds: list[Round]) -> pd.DataFrame:
             "complexity": h.complexity,
             "n_attributes": len(h.attributes),
             "n_verified": n_verified,
-            "added": [str(a) for a in h.attributes if a not in before],
-            "removed": [str(a) for a in before if a not in h.attributes],
+            "added": [a for a in h.attributes if a not in before],
+            "removed": [a for a in before if a not in h.attributes],
         }
         for h, operator, before, improved, n_verified in rounds
     ]

@@ -1,4 +1,4 @@
-"""What a tree says about attributes: which it barely needs, and which tests it keeps repeating."""
+"""The lecture's readings of a tree: the tests that it repeats, and the values that it joins."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,20 +6,6 @@ from itertools import chain
 
 from approx_lib.induction.construction.evidence import Situation
 from approx_lib.induction.expressions import All, Attributes, Expression, Merged, Selector
-
-BARELY_NEEDED = 0.002
-
-
-def removals(situation: Situation) -> Iterator[Attributes]:
-    """The attributes that the hypothesis uses; then without those that it needs least."""
-    current, importance = situation.attributes, situation.hypothesis.importance
-    weakest = sorted(current, key=importance.__getitem__)
-    if situation.evidence.targets.dtype.kind == "f":
-        # Among many removals, one would lower a cross-validated error by luck.
-        weakest = [a for a in weakest if importance[a] < BARELY_NEEDED]
-    halves = (weakest[: len(weakest) // parts] for parts in (1, 2, 4))
-    for gone in chain([[], weakest[:1]], halves, ([a] for a in weakest[1:])):
-        yield tuple(a for a in current if a not in gone)
 
 
 def frequent_patterns(situation: Situation) -> Iterator[Attributes]:

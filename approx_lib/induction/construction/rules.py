@@ -6,17 +6,16 @@ from functools import partial
 import numpy as np
 
 from approx_lib.core.compile import Floats
-from approx_lib.induction.construction.combinations import (
+from approx_lib.induction.construction.combinations import grow, polish
+from approx_lib.induction.construction.evidence import (
     Bits,
     Combination,
     Pool,
-    grow,
+    Situation,
     overlaps,
     padded,
-    polish,
     sizes,
 )
-from approx_lib.induction.construction.evidence import Situation
 from approx_lib.induction.description import class_bits
 from approx_lib.induction.expressions import (
     All,
@@ -28,7 +27,7 @@ from approx_lib.induction.expressions import (
     Selector,
 )
 
-BEAM, LONGEST, MOST_RULES, PATIENCE = 16, 7, 32, 2
+LONGEST, MOST_RULES, PATIENCE = 7, 32, 2
 DOUBT = 3.0
 """Rules are compared by their precision less this many standard errors."""
 
@@ -81,7 +80,9 @@ def _surest_rule(pool: Pool, sides: Bits) -> Combination:
         return np.where(pool.bits < np.inf, -limits, np.inf)
 
     positives, negatives = sizes(sides)
-    doubt, rule = min(grow(doubts, BEAM, LONGEST, 1), key=lambda found: found[0], default=(0, ()))
+    doubt, rule = min(
+        grow(doubts, LONGEST, patience=1), key=lambda found: found[0], default=(0, ())
+    )
     return rule if -doubt * (positives + negatives) > positives else ()
 
 

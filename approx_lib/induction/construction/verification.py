@@ -3,20 +3,20 @@
 All that the search knows of how a tree is stored is in this file.
 """
 
-import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log2
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from approx_lib.core.attribute import Attribute
 from approx_lib.core.compile import Floats, Ints, frozen
 from approx_lib.core.examples import Examples
 from approx_lib.core.table import Schema
-from approx_lib.induction import evaluation
 from approx_lib.induction.description import class_bits, order_bits, residual_bits, subset_bits
+from approx_lib.induction.evaluation import paired_standard_error, pessimistic_error
 from approx_lib.induction.expressions import (
     Attributes,
     Column,
@@ -29,7 +29,7 @@ from approx_lib.induction.expressions import (
 )
 from approx_lib.trees.base import subset
 from approx_lib.trees.nodes import LEAF
-from approx_lib.trees.rules import Condition
+from approx_lib.trees.rules import Condition, walk
 
 
 @dataclass
@@ -52,11 +52,19 @@ class Hypothesis:
 
     @cached_property
     def paths(self) -> list[Attributes]:
-        """For each leaf, the tests on the way to it."""
-        width = len(self.offered)  # A model tree may also test its trend, which comes after these.
+        """For each leaf, in the order of ``tree.rules()``, the tests on the way to it."""
+        tree, width = self.tree, len(self.offered)
+        # A model tree may also test its trend, which is numbered after the attributes.
+        nodes = walk(
+            tree.tree_,
+            (*tree.schema_.attributes, Attribute("trend")),
+            tree._has_missing,
+            tree._units,
+        )
         return [
-            tuple(_selector(self.offered[c.column], c) for c in rule.conditions if c.column < width)
-            for rule in self.tree.rules()
+            tuple(_selector(self.offered[c.column], c) for c in path if c.column < width)
+            for k, path in nodes
+            if tree.tree_.nodes["left"][k] == LEAF
         ]
 
 
@@ -82,14 +90,14 @@ class Verifier:
         if examples.classes is not None:  # The leaves of a model tree use every attribute.
             used = tuple(offered[j] for j in np.unique(nodes["column"][nodes["left"] != LEAF]))
         wrong, count = float(nodes["error"][nodes["left"] == LEAF].sum()), nodes["weight"][0]
-        size = evaluation.complexity(tree.n_leaves_, [a.size for a in constructed(used)])
+        size = tree.n_leaves_ - 1 + defined_size(used)
         if self.criterion == "mdl":
             score = round(self._description_length(tree.tree_, offered, used), 6)
         elif self.folds:
             losses = self._losses(examples, tree)
             score = round(float(np.average(losses, weights=self.held_out_weights)), 10)
         else:
-            score = round(evaluation.pessimistic_error(wrong, count, size + 1), 12)
+            score = round(pessimistic_error(wrong, count, size + 1), 12)
         kept = tuple(a for a in offered if a in used or a in self.keep)
         return Hypothesis(tree, offered, kept, wrong / count, size, score, losses)
 
@@ -97,12 +105,11 @@ class Verifier:
         """Any gain will do, but one that takes longer definitions must exceed the margin."""
         if new.score == old.score:
             return new.complexity < old.complexity
-        before, after = (sum(a.size for a in constructed(h.attributes)) for h in (old, new))
-        if after <= before:
+        if defined_size(new.attributes) <= defined_size(old.attributes):
             return new.score < old.score
         unit = 1.0 if self.criterion == "mdl" else 0.0
         if new.losses is not None:
-            unit = evaluation.paired_standard_error(new.losses, old.losses, self.held_out_weights)
+            unit = paired_standard_error(new.losses, old.losses, self.held_out_weights)
         return new.score < old.score - margin * unit
 
     def final(self, best: Hypothesis, columns: Attributes) -> Attributes:
@@ -136,12 +143,11 @@ class Verifier:
         return np.hstack(parts)
 
     def _learn(self, examples: Examples) -> Any:
-        return copy.copy(self.learner)._fit_examples(examples)
+        return clone(self.learner)._fit_examples(examples)
 
     def _shortest_tree(self, examples: Examples, attributes: Attributes) -> Any:
         """A decision tree, pruned so that it and the classes take the fewest bits."""
-        unpruned = copy.copy(self.learner)
-        unpruned.pruning = None
+        unpruned = clone(self.learner).set_params(pruning=None)
         nodes = unpruned._fit_examples(examples).tree_.nodes
         prices = _test_bits(nodes, attributes, len(attributes)).tolist()
         # Pruning adds up leaves only, so the price of a test is handed down to the left.
@@ -168,6 +174,11 @@ class Verifier:
 def constructed(attributes: Attributes) -> Attributes:
     """Those that are no columns of the table."""
     return tuple(a for a in attributes if not isinstance(a, Column))
+
+
+def defined_size(attributes: Attributes) -> int:
+    """How many times their definitions mention a column."""
+    return sum(a.size for a in constructed(attributes))
 
 
 def project(examples: Examples, attributes: Attributes) -> Examples:
