@@ -35,6 +35,7 @@ from approx_lib.parametric.step_control import (
 CELLS_PER_CALL = 10_000_000
 # Each new example of a stream is followed by this many earlier ones.
 REPLAYS = 4
+MAX_WAITING_ROWS = 128
 # An adaptive rule hands over to conjugate gradients when its error moves by less than this share.
 ROUGH_TOLERANCE = 0.01
 
@@ -170,10 +171,12 @@ def _beats_chance(examples: TrainingSet, rough: Descent, fine: Descent, n_weight
     for more than five σ, so that a few outliers cannot decide.
     """
     table, targets, weights = examples
+    if weights.sum() <= n_weights:  # So many weights fit anything.
+        return False
     before, after = (
         (targets - _predict_rows(table, frozen(d.weights))) ** 2 for d in (rough, fine)
     )
-    variance = weights @ after / max(weights.sum() - n_weights, 1)
+    variance = weights @ after / (weights.sum() - n_weights)
     gain = weights @ (np.minimum(before, 25 * variance) - np.minimum(after, 25 * variance))
     return bool(gain >= 2 * n_weights * variance)
 
@@ -184,35 +187,54 @@ class LinearRegressor(RegressorMixin, TableEstimator):
     _accepts_sparse = True
     encoding_: Encoding
     _model: Floats
+    _waiting: tuple[Floats, ...] = ()
+    _twins: list[Any]
 
     @property
     def coef_(self) -> Floats:
         """The weight of each of ``terms_``, in the user's units."""
-        self._check_fitted()
-        return self._model[list(self.encoding_.terms().values())]
+        return self._current()._model[list(self.encoding_.terms().values())]
 
     @property
     def intercept_(self) -> float:
         """The weight of the constant feature."""
-        self._check_fitted()
-        return float(self._model[self.encoding_.n])
+        return float(self._current()._model[self.encoding_.n])
 
     @property
     def terms_(self) -> list[str]:
         """The column, or column and label, that each element of ``coef_`` belongs to."""
-        self._check_fitted()
-        return list(self.encoding_.terms())
+        return list(self._current().encoding_.terms())
 
     @property
     def missing_effects_(self) -> Floats:
         """What each column adds to the prediction, in place of its term, when it is missing."""
-        self._check_fitted()
-        return self._model[self.encoding_.slots[:-1]]
+        return self._current()._model[self.encoding_.slots[:-1]]
+
+    @atomic
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
+        """Learn from the next examples of a stream."""
+        is_first = not self.__sklearn_is_fitted__()
+        if (target := self._plain_example(X, y, sample_weight, counts)) is not None:
+            examples = Examples(self.schema_, X, np.array([target]), np.ones(1))
+        else:
+            examples = self._read_examples(X, y, sample_weight, counts, reset=is_first)
+        # Setting up costs far more than learning from a row, so single rows wait for company.
+        is_one_row = isinstance(examples.values, np.ndarray) and len(examples.targets) == 1
+        is_known = not is_first and examples.schema is self.encoding_.schema
+        if is_one_row and is_known and self._accepts_any_row():
+            if len(self._waiting) == MAX_WAITING_ROWS:
+                self._learn_waiting_rows()
+            row = np.concatenate([examples.values[0], examples.targets, examples.weights])
+            self._waiting, self._twins = (*self._waiting, row), []
+        else:
+            self._learn_waiting_rows()
+            self._learn_chunk(examples, is_first)
+        return self
 
     def predict(self, X: Any) -> Floats:
         """Predict by (13.10). A label that training never saw adds its column's mean effect."""
-        values = self._transformed(self._read(X, scan=False))
-        predictions = self._predict_values(self.encoding_.without_wild_cells(values))
+        values, current = self._transformed(self._read(X, scan=False)), self._current()
+        predictions = current._predict_values(current.encoding_.without_wild_cells(values))
         finite = np.isfinite(predictions)
         if np.count_nonzero(finite) < len(finite):
             self._read(X)  # This names an infinite cell, if there is one.
@@ -225,12 +247,28 @@ class LinearRegressor(RegressorMixin, TableEstimator):
     def _predict_values(self, values: Any) -> Floats:
         return _predict_rows(self.encoding_.table(values, scaled=False), frozen(self._model))
 
-    def _read_chunk(self, X: Any, y: Any, sample_weight: Any, counts: Any) -> Examples:
-        """Read what ``partial_fit`` was given. One row of plain floats needs no reading."""
-        if (target := self._plain_example(X, y, sample_weight, counts)) is not None:
-            return Examples(self.schema_, X, np.array([target]), np.ones(1))
-        is_first = not self.__sklearn_is_fitted__()
-        return self._read_examples(X, y, sample_weight, counts, reset=is_first)
+    def _current(self) -> Self:
+        """This model, or a twin that has learnt the waiting rows. Asking changes nothing."""
+        self._check_fitted()
+        if self._waiting and not self._twins:
+            twin = object.__new__(type(self))
+            twin.__dict__.update(self.__dict__, _twins=[])
+            twin._learn_waiting_rows()
+            self._twins.append(twin)
+        return self._twins[0] if self._waiting else self
+
+    def _learn_waiting_rows(self) -> None:
+        if self._waiting:
+            rows, self._waiting = np.array(self._waiting), ()
+            schema = self.encoding_.schema
+            self._learn_chunk(Examples(schema, rows[:, :-2], rows[:, -2], rows[:, -1]), False)
+
+    def _learn_chunk(self, examples: Examples, is_first: bool) -> None:
+        raise NotImplementedError
+
+    def _accepts_any_row(self) -> bool:
+        """Whether no row can be refused. A refusal must not come late, so no row waits for one."""
+        raise NotImplementedError
 
     def _transformed(self, values: Any) -> Any:
         return values
@@ -243,17 +281,19 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
     fit_intercept: bool
     average: bool
     normalise = False
+    feature_map: Callable[[Floats], Floats] | None = None
     _memory: ReplayMemory | None
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Learn from the start, in cycles over the examples."""
         rows, start = self._prepare(self._read_examples(X, y, sample_weight, counts), True)
+        rng, self._waiting = self._new_generator(), ()
         examples, count, n_cells = self._training_set(rows), len(rows[1]), rows[0].size
         in_order, shuffles = np.arange(count), self.shuffle and self.mode != "batch"
 
         def cycle(w: Floats, step: float) -> float:
-            order = shuffled_order(self._rng, count, n_cells) if shuffles else in_order
+            order = shuffled_order(rng, count, n_cells) if shuffles else in_order
             return self._cycle(examples, order, w, step)
 
         # An adaptive rule does the rough work, and leaves conjugate gradients half of the cycles.
@@ -269,28 +309,8 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
         if finishes:
             descent = self._finish(examples, descent)
         self._warn_unless(descent.has_settled)
-        return self._adopt(descent)
-
-    @atomic
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
-        """Continue from the current model with one cycle over these examples.
-
-        With a number for ``step_size``, or with ``shuffle=False``, that is all. Otherwise they
-        are shuffled and followed by examples from a sample of the stream so far, so that the
-        order of the stream hardly matters.
-        """
-        is_first = not self.__sklearn_is_fitted__()
-        rows, start = self._prepare(self._read_chunk(X, y, sample_weight, counts), is_first)
-        examples, order, w = self._training_set(rows), np.arange(len(rows[1])), start.copy()
-        step = self._scheduled(self._first_step(rows, w), self.n_iter_)
-        if replays := self.shuffle and self.step_size == "auto":
-            self._rng.shuffle(order)
-        descent = Descent(w, [self._cycle(examples, order, w, step)], [step], True)
-        self._refuse_divergence(examples, start, descent)
-        if replays and len((earlier := self._recall(rows))[1]):
-            step = self._scheduled(self._first_step(earlier, w), self.n_iter_)
-            self._cycle(self._training_set(earlier), np.arange(len(earlier[1])), w, step)
-        return self._adopt(descent._replace(weights=self._signed_weights(w)))
+        self._adopt(descent)
+        return self
 
     def partial_fit_errors(
         self, X: Any, errors: Any, sample_weight: Any = None, counts: Any = None
@@ -308,7 +328,38 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
     @property
     def learning_curve_(self) -> Floats:
         """The mean squared error met in each cycle of the last call."""
-        return self._errors * self._unit * self._unit
+        current = self._current()
+        return np.array(current._descent.errors) * current._unit * current._unit
+
+    @property
+    def steps_(self) -> Floats:
+        """The step of each cycle of the last call."""
+        return np.array(self._current()._descent.steps)
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of cycles so far."""
+        return self._current()._n_cycles
+
+    def _learn_chunk(self, examples: Examples, is_first: bool) -> None:
+        """One cycle. Under an automatic step it is shuffled, and followed by earlier examples."""
+        rows, start = self._prepare(examples, is_first)
+        given, order, w = self._training_set(rows), np.arange(len(rows[1])), start.copy()
+        step = self._scheduled(self._first_step(rows, w), self._n_cycles)
+        if replays := self.shuffle and self.step_size == "auto":
+            rng = self._new_generator(self.n_seen_)
+            rng.shuffle(order)
+        descent = Descent(w, [self._cycle(given, order, w, step)], [step], True)
+        self._refuse_divergence(given, start, descent)
+        if replays and len((earlier := self._recall(rows, rng))[1]):
+            step = self._scheduled(self._first_step(earlier, w), self._n_cycles)
+            self._cycle(self._training_set(earlier), np.arange(len(earlier[1])), w, step)
+        self._adopt(descent._replace(weights=self._signed_weights(w)))
+
+    def _accepts_any_row(self) -> bool:
+        # A batch cycle, or a step that decays with the cycles, depends on where the chunks end.
+        is_plain = self.mode == "incremental" and self.schedule != "decay"
+        return self.step_size == "auto" and is_plain and self.feature_map is None
 
     def _prepare(self, examples: Examples, is_first: bool) -> tuple[Rows, Floats]:
         """Bring the scaling up to date. Returns the examples, and the weights to start from."""
@@ -316,8 +367,8 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
         if is_first:
             constant = bool(self.fit_intercept)
             self.encoding_ = Encoding(examples.schema, scale=bool(self.scale), constant=constant)
-            self._target_statistics, self.n_seen_, self.n_iter_ = np.zeros((6, 1)), 0, 0
-            self._rng, self._memory = self._new_generator(), None
+            self._target_statistics, self.n_seen_, self._n_cycles = np.zeros((6, 1)), 0, 0
+            self._memory = None
         earlier = self.encoding_
         examples = examples._replace(values=self._transformed(examples.values))
         self.encoding_, examples = earlier.updated(examples, hide_wild=earlier.scale)
@@ -371,7 +422,7 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
     def _finish(self, examples: TrainingSet, rough: Descent) -> Descent:
         """Go on to the minimum, which rare labels and correlated columns keep a rule from."""
         encoding, cycles = self.encoding_, self._cycles(self.max_cycles - len(rough.errors) - 1)
-        own_steps = encoding.inverse_mean_squares() * self._step_factors(rough.weights)
+        own_steps = encoding.inverse_mean_squares()
         fine = conjugate_gradients(
             partial(mean_change, examples), rough.weights, own_steps, cycles, self.tol or 0.0
         )
@@ -380,19 +431,19 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
             return rough._replace(has_settled=fine.has_settled)
         return fine._replace(errors=rough.errors + fine.errors, steps=rough.steps + fine.steps)
 
-    def _recall(self, rows: Rows) -> Rows:
+    def _recall(self, rows: Rows, rng: np.random.Generator) -> Rows:
         """Offer a chunk to the memory, and draw the examples that are to follow it."""
         values, targets, weights = rows
         if self._memory is None or issparse(self._memory.rows[0]) != issparse(values):
             self._memory = ReplayMemory((values[:0], targets[:0], weights[:0]), np.empty(0))
-        self._memory = self._memory.extended(rows, self._rng)
+        self._memory = self._memory.extended(rows, rng)
         # The sample stands only for the rows that it was drawn from, and not for those of ``fit``.
         # With fewer than twenty rows of room for a feature, replaying it would teach its noise.
         trust = self._memory.n_offered / self.n_seen_
         if self._memory.n_offered > len(self._memory.keys) + self._memory.n_waiting:
             trust *= min(1, len(self._memory.keys) / (20 * len(self.encoding_.used())))
-        count = min(REPLAYS * trust * len(targets) + self._rng.random(), MEMORY_ROWS)
-        return self._memory.draw(int(count), self._rng)
+        count = min(REPLAYS * trust * len(targets) + rng.random(), MEMORY_ROWS)
+        return self._memory.draw(int(count), rng)
 
     def _refuse_divergence(self, examples: TrainingSet, start: Floats, descent: Descent) -> None:
         """An update with a gain above 2 can overshoot: refuse the result if learning did."""
@@ -411,13 +462,11 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
         if not last <= allowed + 1e-20 * first:
             raise self._diverged(0.5 / largest)
 
-    def _adopt(self, descent: Descent) -> Self:
+    def _adopt(self, descent: Descent) -> None:
         weights = descent.weights * self._unit
         weights[self.encoding_.n] += self._origin
         self._model = self.encoding_.to_model(weights)
-        self._errors, self.steps_ = np.array(descent.errors), np.array(descent.steps)
-        self.n_iter_ += len(descent.errors)
-        return self
+        self._descent, self._n_cycles = descent, self._n_cycles + len(descent.errors)
 
     # Exponentiated gradient replaces the methods from here on.
 
@@ -433,9 +482,6 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
 
     def _signed_weights(self, learnt: Floats) -> Floats:
         return learnt
-
-    def _step_factors(self, signed: Floats) -> Any:
-        return 1.0
 
 
 class DeltaRuleRegressor(IterativeLinearRegressor):
@@ -468,7 +514,7 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
         for 3 cycles, or 20 in batch mode. None runs the rule alone, for every cycle.
     shuffle : bool, default=True
         Visit the examples in a new random order in each incremental cycle. Under an automatic
-        step, ``partial_fit`` also mixes in earlier examples.
+        step, ``partial_fit`` also replays a sample of the stream, so that its order hardly matters.
     normalise : bool, default=False
         Divide each example's change by ‖φ‖²: (13.18) and (13.19), repaired.
     average : bool, default=True

@@ -88,9 +88,9 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
     rule learn from fewer examples than the delta rule when few of many features matter.
 
     Logarithms of the weights are stored, and the automatic step never multiplies a weight by more
-    than e at once, so nothing overflows. Learning ends with conjugate gradients, in which each
-    weight's step is still in proportion to the weight. The lecture's rule is ``scale=False,
-    start_weight=1, shuffle=False, average=False, tol=None`` with a number for ``step_size``.
+    than e at once, so nothing overflows. Like the delta rule, it ends with conjugate gradients,
+    and replays a sample of a stream. The lecture's rule is ``scale=False, start_weight=1,
+    shuffle=False, average=False, tol=None`` with a number for ``step_size``.
 
     Parameters
     ----------
@@ -177,29 +177,25 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
         The n weights that fit a standardised target sum to between 1 and √n, wherever they start.
         """
         squares = self.encoding_.mean_squares()
-        now, least = squares @ self._step_factors(self._signed_weights(w)), squares.max()
-        return float(np.clip(now, least, np.sqrt(least * squares.sum())))
+        now = squares @ np.add(*doubled_weights(self._log_start(w), w))
+        return float(np.clip(now, squares.max(), np.sqrt(squares.max() * squares.sum())))
 
-    def _start_for(self, signed: Floats) -> float:
-        """The start with which w⁺ - w⁻ = 2 start sinh(log) can give these weights."""
+    def _log_start(self, logs: Floats) -> float:
         if self.total_weight is None:
-            return self._start()
-        sizes = np.abs(signed[self._used()])
-        total = max(self.total_weight, (1 + 1e-9) * sizes.sum())
-        return brentq(lambda start: np.hypot(sizes, 2 * start).sum() - total, 0, total, xtol=1e-300)
-
-    def _learnt_weights(self, signed: Floats) -> Floats:
-        return np.arcsinh(signed / (2 * self._start_for(signed)))
+            return np.log(self._start())
+        return rescaled_start(logs, self._used(), float(self.total_weight))
 
     def _signed_weights(self, learnt: Floats) -> Floats:
-        total = self.total_weight
-        start = (
-            rescaled_start(learnt, self._used(), float(total)) if total else np.log(self._start())
-        )
-        return np.subtract(*doubled_weights(start, learnt))
+        return np.subtract(*doubled_weights(self._log_start(learnt), learnt))
 
-    def _step_factors(self, signed: Floats) -> Floats:
-        return np.hypot(signed, 2 * self._start_for(signed))  # This is w⁺ + w⁻.
+    def _learnt_weights(self, signed: Floats) -> Floats:
+        """The logarithms for which w⁺ - w⁻ = 2 start sinh(log) gives these weights."""
+        start = self._start()
+        if self.total_weight is not None:  # Then w⁺ + w⁻ = √(w² + 4 start²) must sum to it.
+            sizes = np.abs(signed[self._used()])
+            total = max(self.total_weight, (1 + 1e-9) * sizes.sum())
+            start = brentq(lambda s: np.hypot(sizes, 2 * s).sum() - total, 0, total, xtol=1e-300)
+        return np.arcsinh(signed / (2 * start))
 
     def _finish(self, examples: TrainingSet, rough: Descent) -> Descent:
         fine = super()._finish(examples, rough)

@@ -1,8 +1,8 @@
 """Linear regression solved directly."""
 
 import warnings
-from functools import cached_property, partial
-from typing import Any, Self, cast
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -16,7 +16,6 @@ from approx_lib.parametric.delta_rule import LinearRegressor, TrainingSet, mean_
 from approx_lib.parametric.step_control import conjugate_gradients
 
 MAX_SPARSE_FEATURES = 1500
-MAX_WAITING_ROWS = 128
 
 
 class LeastSquaresRegressor(LinearRegressor):
@@ -28,7 +27,8 @@ class LeastSquaresRegressor(LinearRegressor):
     to one small triangular system: through the normal equations when those are well conditioned,
     and by QR otherwise. If several weight vectors fit equally well, the shortest is chosen, as
     measured on the standardised columns. With more than 1,500 labels or sparse columns, ``fit``
-    iterates on the sparse matrix instead, and ``partial_fit`` and ``merge`` are refused.
+    iterates on the sparse matrix instead, and ``partial_fit`` and ``merge`` are refused. Otherwise
+    they give the result of one ``fit`` on all the examples, in bounded memory.
 
     Parameters
     ----------
@@ -55,8 +55,8 @@ class LeastSquaresRegressor(LinearRegressor):
     """
 
     is_plain_least_squares = True
-    _stream: "_Stream | None"
-    _solution: tuple[Encoding, Floats] | None
+    _system: ReducedSystem | None
+    _solution: Floats | None
 
     def __init__(self, *, fit_intercept: bool = True, wild_cells: str = "missing") -> None:
         self.fit_intercept = fit_intercept
@@ -65,101 +65,63 @@ class LeastSquaresRegressor(LinearRegressor):
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Solve for the weights."""
-        examples = self._read_examples(X, y, sample_weight, counts)
-        encoding, examples = _encode(examples, bool(self.fit_intercept), self.wild_cells)
+        encoding, examples = self._encode(self._read_examples(X, y, sample_weight, counts))
+        self.encoding_, self._waiting = encoding, ()
         if _is_too_wide(encoding):
-            self._stream, self._solution = None, (encoding, _solve_iteratively(encoding, examples))
+            self._system, self._solution = None, _solve_iteratively(encoding, examples)
             return self
         system = reduce_examples(encoding, examples)
-        self._stream, self._solution = _Stream(system), (encoding, system.model)
+        self._system, self._solution = system, system.model
         if system.has_lost_digits():
             errors = examples.targets - self._predict_values(examples.values)
             given = TrainingSet(encoding.table(examples.values), frozen(errors), examples.weights)
             moments = mean_change(given, np.zeros(encoding.n_features), True)[0]
-            correction = system.correction(moments * examples.weights.sum())
-            self._solution = encoding, system.model + correction
+            self._solution = system.model + system.correction(moments * examples.weights.sum())
         return self
-
-    @atomic
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
-        """Add examples. The result is that of one ``fit`` on all so far, in bounded memory."""
-        is_first = not self.__sklearn_is_fitted__()
-        examples = self._read_chunk(X, y, sample_weight, counts)
-        if not is_first and self._stream is not None and self._stream.has_room_for(examples):
-            self._stream, self._solution = self._stream.extended(examples, self.wild_cells), None
-            return self
-        encoding, examples = _encode(examples, bool(self.fit_intercept), self.wild_cells)
-        _refuse_if_too_wide(encoding)
-        system = reduce_examples(encoding, examples)
-        return self._adopt(system if is_first else self._reduced().merged(system, examples.schema))
 
     @atomic
     def merge(self, other: "LeastSquaresRegressor") -> Self:
         """Add the examples that ``other`` was fitted on, such as another partition of the table."""
-        mine, theirs = self._reduced(), other._reduced()
-        schema = self.schema_.joined(other.schema_)
-        return self._adopt(mine.merged(theirs, schema, other._weight_unit / self._weight_unit))
+        mine, theirs = self._current()._reduced(), other._current()._reduced()
+        self.schema_, self._waiting = self.schema_.joined(other.schema_), ()
+        self._adopt(mine.merged(theirs, self.schema_, other._weight_unit / self._weight_unit))
+        return self
 
     @property
     def rank_(self) -> int | None:
         """The number of independent features."""
-        self._check_fitted()
-        return None if self._stream is None else len(self._stream.total.svd[1])
-
-    # A stream of chunks is solved when a result is asked for, not once per chunk.
-    @property
-    def encoding_(self) -> Encoding:  # type: ignore[override]
-        """How the attributes become features."""
-        self._check_fitted()
-        return self._reduced().encoding if self._solution is None else self._solution[0]
+        system = self._current()._system
+        return None if system is None else len(system.svd[1])
 
     @property
     def _model(self) -> Floats:  # type: ignore[override]
-        return self._reduced().model if self._solution is None else self._solution[1]
+        """A stream is solved when a result is asked for, not once for each chunk."""
+        return self._reduced().model if self._solution is None else self._solution
 
-    def _adopt(self, system: ReducedSystem) -> Self:
-        _refuse_if_too_wide(system.encoding)
-        self._stream, self._solution, self.schema_ = _Stream(system), None, system.encoding.schema
-        return self
+    def _encode(self, examples: Examples) -> tuple[Encoding, Examples]:
+        check_choice("wild_cells", self.wild_cells, ("missing", "keep"))
+        empty = Encoding(examples.schema, constant=bool(self.fit_intercept))
+        return empty.updated(examples, hide_wild=self.wild_cells == "missing")
+
+    def _learn_chunk(self, examples: Examples, is_first: bool) -> None:
+        encoding, examples = self._encode(examples)
+        if _is_too_wide(encoding):
+            raise _too_wide_for_parts(encoding)
+        system = reduce_examples(encoding, examples)
+        self._adopt(system if is_first else self._reduced().merged(system, examples.schema))
+
+    def _accepts_any_row(self) -> bool:
+        return self._system is not None and self.fit_intercept == self.encoding_.constant
+
+    def _adopt(self, system: ReducedSystem) -> None:
+        if _is_too_wide(system.encoding):
+            raise _too_wide_for_parts(system.encoding)
+        self.encoding_, self._system, self._solution = system.encoding, system, None
 
     def _reduced(self) -> ReducedSystem:
-        self._check_fitted()
-        if self._stream is None:
-            _refuse_if_too_wide(self.encoding_)
-        return cast(_Stream, self._stream).total
-
-
-class _Stream:
-    """A reduced system, and a few rows that wait to join it together, which is far cheaper."""
-
-    def __init__(
-        self, system: ReducedSystem, waiting: tuple[Floats, ...] = (), wild_cells: str = "keep"
-    ) -> None:
-        self.system, self.waiting, self.wild_cells = system, waiting, wild_cells
-
-    def has_room_for(self, examples: Examples) -> bool:
-        is_plain = isinstance(examples.values, np.ndarray) and len(examples.targets) == 1
-        return is_plain and examples.schema is self.system.encoding.schema
-
-    def extended(self, examples: Examples, wild_cells: str) -> "_Stream":
-        row = np.concatenate([examples.values[0], examples.targets, examples.weights])
-        if len(self.waiting) == MAX_WAITING_ROWS or "total" in self.__dict__:
-            return _Stream(self.total, (row,), wild_cells)
-        return _Stream(self.system, (*self.waiting, row), wild_cells)
-
-    @cached_property
-    def total(self) -> ReducedSystem:
-        if not self.waiting:
-            return self.system
-        rows, known = np.array(self.waiting), self.system.encoding
-        examples = Examples(known.schema, rows[:, :-2], rows[:, -2], rows[:, -1])
-        added = reduce_examples(*_encode(examples, known.constant, self.wild_cells))
-        return self.system.merged(added, known.schema)
-
-
-def _encode(examples: Examples, constant: bool, wild_cells: str) -> tuple[Encoding, Examples]:
-    check_choice("wild_cells", wild_cells, ("missing", "keep"))
-    return Encoding(examples.schema, constant=constant).updated(examples, wild_cells == "missing")
+        if self._system is None:
+            raise _too_wide_for_parts(self.encoding_)
+        return self._system
 
 
 def _solve_iteratively(encoding: Encoding, examples: Examples) -> Floats:
@@ -183,10 +145,9 @@ def _is_too_wide(encoding: Encoding) -> bool:
     return len(encoding.used()) - dense > MAX_SPARSE_FEATURES
 
 
-def _refuse_if_too_wide(encoding: Encoding) -> None:
-    if _is_too_wide(encoding):
-        raise ValueError(
-            f"With {len(encoding.used())} features, over {MAX_SPARSE_FEATURES} of them labels "
-            "or sparse, least squares cannot be fitted in parts. Call fit on all the rows, "
-            "or use DeltaRuleRegressor.partial_fit."
-        )
+def _too_wide_for_parts(encoding: Encoding) -> ValueError:
+    return ValueError(
+        f"With {len(encoding.used())} features, over {MAX_SPARSE_FEATURES} of them labels or "
+        "sparse, least squares cannot be fitted in parts. Call fit on all the rows, or use "
+        "DeltaRuleRegressor.partial_fit."
+    )

@@ -114,9 +114,9 @@ class CycleSettings:
     def _cycles(self, count: int) -> Iterable[int]:
         return progress(range(count), True, "cycles") if self.verbose else range(count)
 
-    def _new_generator(self) -> np.random.Generator:
+    def _new_generator(self, offset: int = 0) -> np.random.Generator:
         seed = self.random_state
-        return np.random.default_rng(seed if isinstance(seed, int) else draw_seed(seed))
+        return np.random.default_rng(offset + (seed if isinstance(seed, int) else draw_seed(seed)))
 
     def _warn_unless(self, has_settled: bool) -> None:
         if self.tol is not None and not has_settled:

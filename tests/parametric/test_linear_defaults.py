@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import train_test_split
 
 from approx_lib import (
     DeltaRuleRegressor,
@@ -17,6 +18,7 @@ from approx_lib import (
     LeastSquaresRegressor,
     ParametricRegressor,
 )
+from approx_lib.book.data import load
 
 RULES = [DeltaRuleRegressor, ExponentiatedGradientRegressor]
 both_rules = pytest.mark.parametrize("cls", RULES)
@@ -130,6 +132,14 @@ def test_rare_labels_that_say_nothing_are_not_fitted_to_the_end(cls):
     assert rmse(rule, X[2000:], y[2000:]) < 0.95 * rmse(exact, X[2000:], y[2000:])
 
 
+@both_rules
+def test_an_exact_fit_by_more_labels_than_rows_is_not_sought(cls):
+    quakes = load("openintro", "earthquakes")
+    X, y = quakes.drop(columns="richter"), quakes["richter"]
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.3, random_state=0)
+    assert rmse(cls().fit(X, y), X_test, y_test) < 2 * y.std()
+
+
 def plane(rows=300):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(rows, 3))
@@ -149,12 +159,13 @@ def test_wild_cells_count_as_missing(cls, cells):
 
 
 @streaming
-def test_a_wild_cell_in_a_chunk(cls):
+@pytest.mark.parametrize("size", [1, 100])
+def test_a_wild_cell_in_a_stream(cls, size):
     X, y = plane()
     spoilt = X.copy()
     spoilt[170, 1] = 99999
     with pytest.warns(UserWarning, match="'x1' holds 99999"):
-        assert rmse(streamed(cls(), spoilt, y, [100, 200]), X, y) < 0.15
+        assert rmse(streamed(cls(), spoilt, y, range(size, 300, size)), X, y) < 0.15
 
 
 @all_four
@@ -215,6 +226,16 @@ def test_a_read_only_model_goes_on_learning(cls, size, tmp_path):
     for learner in (model, mapped):
         learner.partial_fit(X[-size:], y[-size:])
     np.testing.assert_array_equal(mapped.predict(X), model.predict(X))
+
+
+@streaming
+def test_a_single_row_counts_at_once_and_predicting_changes_nothing(cls):
+    X, y = plane(140)
+    asked, predictions = cls(), []
+    for i in range(len(y)):
+        predictions.append(asked.partial_fit(X[i : i + 1], y[i : i + 1]).predict([[1, 1, 1]])[0])
+    assert np.diff(predictions).all()
+    np.testing.assert_array_equal(asked.coef_, streamed(cls(), X, y, range(1, len(y))).coef_)
 
 
 def test_a_new_label_gets_the_mean_effect_under_the_default_mapping():
