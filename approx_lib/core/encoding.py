@@ -300,12 +300,12 @@ def find_wild_cells(examples: Examples, statistics: Floats, earlier: Floats) -> 
     n_known, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(values.shape[1])
     lows, highs = sample[n_known // 10, columns], sample[n_known - 1 - n_known // 10, columns]
     is_suspect = (lows < highs) & ~_is_near(statistics[[LOW, HIGH]], lows, highs).all(axis=0)
-    wild = {}
+    wild: dict[int, Ints] = {}
     for j in np.flatnonzero(is_suspect).tolist():
         if examples.schema.attributes[j].kind != "continuous":
             continue
         column, ends, grown = values[:, j], None, (lows[j], highs[j])
-        seen = earlier[[LOW, HIGH], j] if earlier[WEIGHT, j] else []
+        seen = earlier[[LOW, HIGH], j] if earlier[WEIGHT, j] else NO_FLOATS
         while grown != ends:  # It takes in all that is near it, until it grows no more.
             ends, near = grown, np.append(column[_is_near(column, *grown)], seen)
             grown = near.min(), near.max()

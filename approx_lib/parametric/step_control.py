@@ -162,7 +162,7 @@ def conjugate_gradients(
     """
     change, error = batch_change(weights, True)
     errors, steps, move = [error], [0.0], own_steps * change
-    slope = change @ move
+    slope = float(change @ move)
     for _ in cycles:
         # Along a direction of curvature λ, the error could still fall by at most slope / λ.
         if slope <= FLATTEST * tol * error + 1e-28 * max(errors[0], 1.0):
@@ -170,7 +170,11 @@ def conjugate_gradients(
         response, curvature = batch_change(move, False)
         step = slope / curvature
         weights, change = weights + step * move, change + step * response
-        error, last_slope, slope = max(error - step * slope, 0.0), slope, change**2 @ own_steps
+        error, last_slope, slope = (
+            max(error - step * slope, 0.0),
+            slope,
+            float(change**2 @ own_steps),
+        )
         move = own_steps * change + slope / last_slope * move
         errors.append(error)
         steps.append(step)
