@@ -222,7 +222,7 @@ def relevance_frame(
         "identifier": identifier,
         "binned": [column.binned for column in columns],
     }
-    return pd.DataFrame(statistics, index=names).sort_values("log_p", kind="stable")
+    return pd.DataFrame(statistics, index=names).take(np.argsort(cautious * tested, kind="stable"))
 
 
 def association_frame(

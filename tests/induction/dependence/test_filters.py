@@ -178,3 +178,11 @@ def test_heat_map_puts_twins_together_and_names_as_typed():
     names = [label.get_text() for label in ax.get_yticklabels()]
     assert abs(names.index("$x_1$") - names.index(r"$\bad{$")) == 1
     np.testing.assert_array_equal(ax.images[0].get_array(), v.loc[names, names])
+
+
+def test_a_coincidence_of_two_rare_rows_does_not_outrank_real_evidence():
+    row = np.arange(1000)
+    X = pd.DataFrame({"fluke": row == 0, "real": (row < 16) | (row >= 700)})
+    selector = RelevanceSelector(max_features=1).fit(X, row < 20)
+    assert selector.relevance_["log_p"].idxmin() == "fluke"
+    assert selector.get_feature_names_out().tolist() == ["real"]
