@@ -27,8 +27,9 @@
 # that tells an irrelevant attribute from a relevant one.
 #
 # **You need:** probabilities, and trees. A *decision tree* is the tree of
-# [chapter 10](10_growing_model_trees.ipynb) with a class in each leaf, in place of a linear model.
-# Its *accuracy* is the share of the examples whose class it gets right.
+# [chapter 10](10_growing_model_trees.ipynb) with a class in each leaf, in place of a linear model;
+# [appendix G](G_classification_trees.ipynb) shows how one is grown. Its *accuracy* is the share of
+# the examples whose class it gets right.
 #
 # **You will derive:** equations (9.1) and (9.2), and count what a change of attributes does to a
 # space of hypotheses.
@@ -135,7 +136,8 @@ for name, attributes in attribute_sets.items():
 
 # %% [markdown]
 # What a transformation does change is the learner's **bias**: whatever, apart from the data,
-# decides which hypothesis it returns. Bias comes in two kinds.
+# decides which hypothesis it returns. (This is *inductive* bias. It is not the statistical bias of
+# chapters 7 and 8, which is an average error.) It comes in two kinds.
 #
 # ## Absolute bias: what can be said
 #
@@ -214,7 +216,7 @@ def fewest_leaves(table, classes):
 every = hypotheses(original)
 tables = [project(domain, attribute_sets[name]).to_numpy() for name in ("original", "add differ")]
 before, after = (np.array([fewest_leaves(table, h) for h in every]) for table in tables)
-assert (after <= before).all()
+assert (before.max(), after.max()) == (8, 6)
 print((after < before).sum(), "of the 256 hypotheses have a smaller tree with the new attribute")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -502,66 +504,143 @@ for table in (observed(no_bad_loans), observed(no_freelancers)):
 
 # %% tags=["erratum-identifier"]
 y = np.arange(100) % 2
-X = pd.DataFrame({"perfect": y, "row number": np.arange(100)})
+X = pd.DataFrame({"perfect": y, "row number": np.arange(100)}, dtype="category")
 for name in X:
     table = pd.crosstab(X[name], y).to_numpy()
     assert np.isclose(chi2(table), 100)
-    print(f"{name:10}  χ² = {chi2(table):.0f}, p = {stats.chi2.sf(chi2(table), dof(table)):.2g}")
+    print(f"{name:10}  χ² = {chi2(table):.0f}")
+
+# %% [markdown]
+# The two score the same. The lecture never ranks by the statistic, but asks whether it is
+# significant, and that is what tells them apart. Let us shuffle the classes and see what chance
+# gives each of them.
+
+# %%
+by_chance = {}
+for name in X:
+    table = pd.crosstab(X[name], y).to_numpy()
+    by_chance[name] = [chi2(shuffled(table, rng)) for _ in range(1000)]
+assert np.allclose(by_chance["row number"], 100) and max(by_chance["perfect"]) < 25
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure: the same statistic against two distributions.
+# Figure: what shuffling gives the two attributes.
 fig, ax = plt.subplots(figsize=(7, 2.8))
-grid = np.linspace(0.3, 150, 600)
-ax.fill_between(grid, stats.chi2.pdf(grid, 1), color=BLUE, label="χ² distribution, 1 degree")
-ax.fill_between(grid, stats.chi2.pdf(grid, 99), color=ORANGE, label="99 degrees")
-ax.axvline(100, color=RED, label="both attributes")
-ax.set(xlabel="χ²", ylabel="density", ylim=(0, 0.06))
-ax.set_title("χ² = 100 is out of reach of chance for one attribute, and ordinary for the other")
-ax.legend(loc="upper left", bbox_to_anchor=(0.12, 1))
+for (name, values), colour in zip(by_chance.items(), [BLUE, ORANGE]):
+    ax.hist(values, np.arange(-1.25, 112, 2.5), color=colour, label=f"{name}, shuffled")
+ax.axvline(100, color=BLACK, ls="--", lw=1.2, label="both, as observed")
+ax.set(xlabel="χ²", ylabel="shuffles")
+ax.set_title("χ² = 100 is out of reach of chance for one attribute, and certain for the other")
+ax.legend(loc="upper center")
 plt.show()
 
 # %% [markdown]
-# With 99 degrees of freedom, 100 is what chance gives. So we compare attributes by their p-values.
-# These soon become too small for a floating-point number: $\chi^2 = 2000$ on one degree of freedom
-# has $p \approx 10^{-436}$, which is stored as 0, like the p-value of every other strong attribute.
-# The library's `relevance`, which tests every column of a table, therefore computes $\ln p$
-# directly. It also recognises an identifier, and flags it.
+# No shuffle of the perfect attribute comes near 100. Every shuffle of the identifier gives exactly
+# 100, since each row of its table holds one example whatever we do, so its p-value is 1. The
+# chi-square distribution does not apply here at all, for every expected count is one half. The
+# library's `relevance`, which tests every column of a table, recognises such a column of labels and
+# flags it.
+#
+# So we compare attributes by their p-values. These soon become too small for a floating-point
+# number: $\chi^2 = 2000$ on one degree of freedom has $p \approx 10^{-436}$, which is stored as 0,
+# like the p-value of every other strong attribute. `relevance` therefore computes $\ln p$ directly.
 
 # %%
 from approx_lib import RelevanceSelector, relevance
 
 strong = relevance(np.arange(2000).reshape(-1, 1) % 2, np.arange(2000) % 2)
 print(f"SciPy's p: {stats.chi2.sf(2000, 1)}, our log p: {strong['log_p'].item():.0f}")
-relevance(X, y)[["chi2", "dof", "log_p", "identifier"]]
+relevance(X, y)[["chi2", "dof", "adjusted_log_p", "identifier"]].round(1)
 
 # %% [markdown]
-# ### Many tests, and thin tables
+# ### Many tests
 #
 # A test at $\alpha = 0.05$ passes one useless attribute in twenty, so among 200 useless attributes
-# we expect ten to pass. *Holm's correction* multiplies the smallest of $n$ p-values by $n$, the
-# next by $n - 1$, and so on, and passes attributes until one of these products exceeds $\alpha$.
-# The chance of passing even one useless attribute is then at most $\alpha$.
-#
-# Thin tables do more harm. If a class is rare and an attribute has many values, the expected counts
-# are far below 1, a single example can add a huge term to (9.1), and the chi-square distribution no
-# longer describes chance. `relevance` marks such a table `sparse`. Its column `adjusted_log_p` has
-# both repairs. For a sparse table it shifts and stretches the distribution, to match the mean and
-# the variance that shuffling would give. Then it applies Holm's correction.
-#
-# We try it twice on 600 examples with 200 random attributes: with three values each and equal
-# classes, and with 200 values each and a class that only 1% of the examples have.
+# we expect ten to pass. If we test each of $n$ attributes at $\alpha / n$ instead, the $n$ chances
+# of a mistake add up to at most $\alpha$. That is the same as multiplying every p-value by $n$.
+# *Holm's correction* is a little kinder. Once the best attribute has passed, only $n - 1$ can still
+# be useless, so it multiplies the second smallest p-value by $n - 1$, and so on, and no attribute
+# may overtake one that was ahead of it. `relevance` reports the result as `adjusted_log_p`.
+
 
 # %%
+def holm(rising):
+    return np.minimum(np.maximum.accumulate(rising * np.arange(len(rising), 0, -1)), 1)
+
+
 rng = np.random.default_rng(1)
-for n_values, share in [(3, 0.5), (200, 0.01)]:
-    noise = relevance(rng.integers(n_values, size=(600, 200)), rng.random(600) < share)
-    plain, adjusted = (noise[["log_p", "adjusted_log_p"]] < np.log(0.05)).sum()
-    print(f"{n_values:3} values, class of {share:3.0%}: {plain:2} pass, {adjusted} once adjusted")
+noise = relevance(rng.integers(3, size=(600, 200)), rng.random(600) < 0.5)
+p = np.exp(noise["log_p"].to_numpy())
+assert np.allclose(holm(p), np.exp(noise["adjusted_log_p"]))
+print(f"of 200 random attributes {(p < 0.05).sum()} pass, and {(holm(p) < 0.05).sum()} by Holm")
 
 # %% [markdown]
-# All 400 attributes are noise. In the thin tables far more than one in twenty pass the plain test,
-# and the adjustment stops them all.
+# ### Thin tables
 #
+# If a class is rare and an attribute has many values, the expected counts are far below 1. Two rare
+# examples that happen to meet in one cell then add a huge term to (9.1), and the chi-square
+# distribution no longer describes chance. `relevance` calls a table `sparse` if an expected count
+# is below 1, or more than a fifth of them are below 5. Here is one, with 500 examples, 100 values
+# and a class that only 10 examples have.
+
+# %%
+value, rare = rng.integers(100, size=500), np.arange(500) < 10
+thin = pd.crosstab(value, rare).to_numpy()
+by_chance = np.array([chi2(shuffled(thin, rng)) for _ in range(10_000)])
+mean, variance = by_chance.mean(), by_chance.var()
+print(f"by shuffling:     mean {mean:.0f}, variance {variance:.0f}")
+print(f"the distribution: mean {dof(thin)}, variance {2 * dof(thin)}")
+
+# %% [markdown]
+# The mean is right, but the statistic scatters more widely than the distribution allows. We can
+# stretch the distribution to fit. A chi-square variable with $k$ degrees of freedom has mean $k$
+# and variance $2k$, so $s$ times that variable has mean $sk$ and variance $2 s^2 k$. To match our
+# two numbers we need $s = \text{variance} / (2 \cdot \text{mean})$ and $k = \text{mean} / s$. Two
+# numbers cannot fix the far tail of a distribution, and the far tail is where Holm's correction
+# looks. So we also try a margin, by pretending that the variance is half as large again. Each line
+# counts the shuffles that reach $p < 0.002$, which should be 20 of the 10,000.
+
+
+# %%
+def stretched_p(statistic, mean, variance):
+    s = variance / (2 * mean)
+    return stats.chi2.sf(statistic / s, mean / s)
+
+
+spreads = {"as it is": 2 * mean, "stretched": variance, "with the margin": 1.5 * variance}
+for name, spread in spreads.items():
+    print(f"{name:16} {(stretched_p(by_chance, mean, spread) < 0.002).sum():3} pass")
+
+# %% [markdown]
+# Stretching removes most of the excess, and the margin removes the rest. The library uses the last
+# form for a sparse table, unless the plain p-value is larger still. It gets the mean and the
+# variance from an exact formula in the table's totals, so it agrees with us up to the noise of our
+# shuffles.
+
+# %%
+found = relevance(pd.DataFrame({"value": value}, dtype="category"), rare).loc["value"]
+ours = stretched_p(chi2(thin), mean, 1.5 * variance)
+assert found["sparse"] and np.isclose(np.exp(found["adjusted_log_p"]), ours, rtol=0.1)
+print(f"p: plain {np.exp(found['log_p']):.3f}, for a sparse table {ours:.3f}")
+
+# %% [markdown]
+# ### Counts are evidence, and weights are not
+#
+# Data often come as a *frequency table*, with each distinct row listed once beside the number of
+# times that it occurred. Pass those numbers as `counts`. They are different from the
+# `sample_weight` of earlier chapters, which only says how much one row matters beside another. We
+# saw that doubling every count doubles the evidence, whereas doubling every weight should change
+# nothing. Unequal whole numbers could be meant either way, so `relevance` asks.
+
+# %%
+listed = jobs.stack().rename_axis(["job", "status"]).reset_index(name="loans")
+job, status = listed[["job"]], listed["status"]
+assert np.isclose(relevance(job, status, counts=listed["loans"])["chi2"].item(), chi2(counts))
+try:
+    relevance(job, status, sample_weight=listed["loans"])
+except ValueError as question:
+    print(question)
+
+# %% [markdown]
 # ## Who leaves the company?
 #
 # The table `attrition` of modeldata describes 1,470 employees of a fictional firm, made up by IBM's
@@ -580,10 +659,12 @@ for name in tests.index[~tests["binned"]]:
 tests.drop(columns=["cramers_v", "identifier"]).head(7).round(1)
 
 # %% [markdown]
-# The rows are sorted by $p$. The seventh has a larger $\chi^2$ than the first, but on 39 degrees of
-# freedom against one. Notice also the flag `binned`. Almost every monthly income is different, so
-# counting each as a value would make that column an identifier. `relevance` cuts such a column into
-# ten bins of equal frequency, without looking at the class, which keeps the test fair. A missing
+# The rows are sorted by their evidence, which is not the order of $\chi^2$: overtime has one degree
+# of freedom, and the others have more. Notice also the flag `binned`. Almost every monthly income
+# is different, so counting each as a value would make that column an identifier. `relevance` cuts a
+# column of many numbers into ten bands of equal frequency, without looking at the class, which
+# keeps the test fair. We build those bands in
+# [the next chapter](13_dependence_and_merging.ipynb#Measurements-are-counted-in-bands). A missing
 # cell counts as one more value, because the fact that something is missing is often informative.
 #
 # `RelevanceSelector` keeps the attributes whose adjusted p-value is below $\alpha$.

@@ -29,7 +29,7 @@ from itertools import combinations, pairwise
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
 from approx_lib.book.data import load
 from approx_lib.book.sliders import explore
@@ -70,7 +70,7 @@ plt.show()
 # with the tool that it leads to.
 #
 # **You need:** contingency tables, $\chi^2$ and p-values, from chapter 12. **You will derive:**
-# equations (9.3) to (9.9), and the merging algorithm.
+# equations (9.3) to (9.9), the merging algorithm, and the rules by which the library stops it.
 #
 # ## Dependence between two attributes
 #
@@ -200,7 +200,7 @@ def draw_copy(share_redrawn):
 explore(draw_copy, share_redrawn=([0.0, 0.05, 0.1, 0.2, 0.5, 0.8, 1.0], 0.1))
 
 # %% [markdown]
-# So $V$ is roughly the share of the examples in which the copy is faithful.
+# So $V$ is roughly the share of the examples that were not drawn afresh.
 #
 # ### Declared values and observed ones
 #
@@ -272,6 +272,91 @@ plt.show()
 # Two unrelated attributes with 20 values each score about 0.44. Use the corrected form whenever the
 # attributes have many values for the number of examples.
 #
+# ### Measurements are counted in bands
+#
+# A measurement, such as a height or a price, is the extreme case of an attribute with many values.
+# Rounding does not save it. Here are two independent normal columns of 2,000 rows, written to two
+# decimal places, with every distinct number counted as a value.
+
+
+# %%
+def table_of(a, b):
+    """The contingency table of two columns, with the values of each in rising order."""
+    return stats.contingency.crosstab(a, b).count
+
+
+first, second = np.random.default_rng(0).normal(size=(2, 2000))
+rounded = table_of(first.round(2), second.round(2))
+print(f"a table of {rounded.shape[0]} by {rounded.shape[1]}, and V = {cramers_v(rounded):.2f}")
+
+# %% [markdown]
+# The table has thrown away what we know about numbers: that 1.23 is much like 1.24. We can put that
+# back by joining neighbouring numbers into ten **bands**, each with a tenth of the examples. To
+# find a value's band, count the examples below it, and see how many whole tenths they make. Equal
+# numbers then always share a band. A value that fills a band by itself, as 0 does in a column of
+# debts, starts a new band, so that it does not swallow its smaller neighbours.
+
+
+# %%
+def bands_of_values(totals, n_bands):
+    """The band of each value, given how many examples have each, in rising order of value."""
+    full_bands_below = (np.cumsum(totals) - totals) * n_bands // totals.sum()
+    starts_a_band = (np.diff(full_bands_below) > 0) | (totals[1:] * n_bands >= totals.sum())
+    return np.append(0, np.cumsum(starts_a_band))
+
+
+def banded(x, n_bands=10):
+    _, position, totals = np.unique(x, return_inverse=True, return_counts=True)
+    return bands_of_values(totals, n_bands)[position]
+
+
+# %% [markdown]
+# By hand, the eight numbers 1, 2, 3, 4, 9, 9, 9, 9 in four bands of two make $\{1, 2\}$, $\{3, 4\}$
+# and one band for all the nines. Now we repeat the experiment at several roundings. We also ask the
+# opposite question, whether a real dependence is still seen: in each of 30 samples the chance of a
+# class rises gently with the number, and we count the samples in which the test notices.
+
+
+# %%
+def is_noticed(prepare, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=2000)
+    table = table_of(prepare(x), rng.random(2000) < 1 / (1 + np.exp(-0.3 * x)))
+    return stats.chi2.sf(chi2(table), len(table) - 1) < 0.05
+
+
+def trial(prepare):
+    v = cramers_v(table_of(prepare(first), prepare(second)))
+    return v, sum(is_noticed(prepare, seed) for seed in range(30))
+
+
+# %%
+assert banded([1, 2, 3, 4, 9, 9, 9, 9], 4).tolist() == [0, 0, 1, 1, 2, 2, 2, 2]
+for places in (1, 2, 3):
+    as_values = trial(lambda x, places=places: x.round(places))
+    in_bands = trial(lambda x, places=places: banded(x.round(places)))
+    assert np.isclose(association(np.c_[first, second].round(places)).iloc[0, 1], in_bands[0])
+    report = "V = {:.2f}, noticed in {:2}".format
+    print(f"decimals: {places}  as values: {report(*as_values)}  in bands: {report(*in_bands)}")
+
+# %% [markdown]
+# Counted as values, the numbers seem more dependent with every digit that we keep, while the real
+# dependence drowns in degrees of freedom. In bands, the rounding hardly matters. The library, which
+# has just agreed with us, does this to every column of more than twenty distinct numbers. It leaves
+# up to twenty alone, since bands would then blur more than they save, unless the table is so short
+# that there are over ten values with fewer than five examples each on average. Numbers that are
+# really names, such as postcodes, should be declared as a `category`.
+#
+# A numeric *target* is treated in the same way, so these tools serve regression too. It gets only
+# four bands, because each one multiplies the number of cells.
+
+# %%
+from approx_lib import relevance
+
+ours = chi2(table_of(banded(ames["Lot_Area"]), banded(ames["Sale_Price"], 4)))
+assert np.isclose(relevance(ames[["Lot_Area"]], ames["Sale_Price"])["chi2"].item(), ours)
+
+# %% [markdown]
 # ### A map of the dependences
 #
 # Here are ten attributes of the fictional employees from the last chapter.
@@ -352,13 +437,17 @@ for name, y in {"a is odd": odd, "a is at least 2": a >= 2}.items():
 # contingency table. That is what makes merging fast: once the table is counted, the examples are
 # never needed again.
 
+
 # %% tags=["check-9.7", "check-9.8"]
-V = ["Edwards", "Sawyer"]
-in_group = {x for x in ames.index if place[x] in V}
-dear_in_group = set(ames.index[dear]) & in_group
-assert len(in_group) == sales.loc[V].to_numpy().sum()
-assert len(dear_in_group) == sales.loc[V, True].sum()
-print(f"{len(in_group)} houses in the group, of which {len(dear_in_group)} are dear")
+def counts_of(table, group):
+    return table.loc[list(group)].to_numpy().sum(axis=0)
+
+
+V = ("Edwards", "Sawyer")
+in_group = {x for x in ames.index if place[x] in V}  # (9.7)
+of_class = [set(ames.index[dear == d]) & in_group for d in (False, True)]  # (9.8)
+assert counts_of(sales, V).tolist() == [len(examples) for examples in of_class]
+print(f"{len(in_group)} houses in the group, of which {len(of_class[1])} are dear")
 
 
 # %% [markdown]
@@ -430,10 +519,14 @@ print(f"(9.6): {ours:.2f}, with Yates's correction: {with_yates:.2f}")
 
 
 # %%
-def closest(table, groups, candidates):
-    """The smallest (9.6) among the candidate pairs of groups, and that pair."""
-    rows = {group: table.loc[list(group)].to_numpy().sum(axis=0) for group in groups}
-    scored = [(pair_chi2(rows[one], rows[other])[0], one, other) for one, other in candidates]
+def pearson(first, second):
+    return pair_chi2(first, second)[0]
+
+
+def closest(table, groups, candidates, statistic=pearson):
+    """The smallest statistic among the candidate pairs of groups, and that pair."""
+    rows = {group: counts_of(table, group) for group in groups}
+    scored = [(statistic(rows[one], rows[other]), one, other) for one, other in candidates]
     return min(scored, default=(np.inf, None, None))  # a lone group has nothing to join
 
 
@@ -444,8 +537,9 @@ def join(groups, first, second):
 # %% [markdown]
 # ### Test first, then merge
 #
-# One of the surviving lines is the `until`, which tests *after* the body of the loop. Taken
-# literally, it makes one merge whatever the data say. That destroys even a perfect predictor.
+# One of the surviving lines is the `until`, which tests *after* the body of the loop. The lost body
+# may well have had a test of its own. If it merges unconditionally, as in our reconstruction, it
+# makes one merge whatever the data say, and that destroys even a perfect predictor.
 
 # %% tags=["erratum-until-merges-once"]
 perfect = pd.DataFrame([[10, 0], [0, 10]], index=["a", "b"])
@@ -460,18 +554,20 @@ print(f"χ² was {smallest:.0f}, and the groups are now {groups}")
 
 
 # %% [markdown]
-# The repair is to test first.
+# The repair is to test first. We also let the caller ask for at least so many groups, and give
+# another statistic than (9.6), which is due to Pearson. We shall need both below.
 
 
 # %%
-def merge(table, threshold, ordinal=False):
+def merge(table, threshold, ordinal=False, fewest=1, statistic=pearson):
     groups = [(value,) for value in table.index]
-    while True:
+    while len(groups) > fewest:
         candidates = pairwise(groups) if ordinal else combinations(groups, 2)
-        smallest, first, second = closest(table, groups, candidates)
+        smallest, first, second = closest(table, groups, candidates, statistic)
         if smallest > threshold:
-            return sorted(map(sorted, groups))
+            break
         groups = join(groups, first, second)
+    return sorted(map(sorted, groups))
 
 
 merge(perfect, 3.84)
@@ -524,10 +620,8 @@ explore(draw_groups, threshold=([0.1, 1.0, 3.84, 10.0, 30.0, 100.0, 300.0, 3000.
 # three ways: with no merging, with the threshold, and with the library's default, which is
 # explained below.
 
+
 # %%
-from approx_lib import relevance
-
-
 def p_after(merger, seed):
     rng = np.random.default_rng(seed)
     X, y = rng.integers(20, size=(1000, 1)), rng.integers(2, size=1000)
@@ -557,16 +651,34 @@ plt.show()
 # groups differ: they were *chosen* to, out of half a million ways to divide 20 values in two. A
 # test is only fair to groups that were fixed before anybody looked at the classes.
 #
-# That points to the cure, which is what `ValueMerger` does by default. It merges all the way down
-# to one group, and then undoes the merges from the last one back. A group is split again only if
-# the table of its *original, unmerged* values is significant. The first such test is the plain test
-# of relevance, so noise stays one group 19 times in 20, and most of the blue dots sit at $p = 1$.
-# Later tests are stricter: a group that holds a quarter of the values is tested at a quarter of
-# $\alpha$.
+# ### A fair way to stop
 #
-# The few blue dots that do pass overstate their case as much as the red ones, so quote the p-value
-# from before the merging, which the merger keeps in `log_p_`. Here is what the default makes of
-# Ames.
+# That points to the cure. The original, unmerged values *were* fixed beforehand, so a test of their
+# table is fair. If it is not significant, we keep them as one group. If it is, there is a real
+# difference somewhere among them, and we let the merging algorithm run down to two groups to find
+# out where. Then we treat each of the two in the same way. The first test is the plain test of
+# relevance, so noise stays one group 19 times in 20, which is why most of the blue dots sit at
+# $p = 1$. Later tests share $\alpha$ out between them: a group that holds a quarter of the values
+# is tested at a quarter of $\alpha$. For the test we call `relevance`, which allows for thin tables
+# as chapter 12 showed.
+
+
+# %%
+def divide(values, alpha=0.05):
+    inside = place.isin(values)
+    log_p = relevance(place[inside].to_frame(), dear[inside])["adjusted_log_p"].item()
+    if log_p >= np.log(alpha * len(values) / len(sales)):
+        return [values]
+    one, other = merge(sales.loc[values], np.inf, fewest=2)
+    return divide(one, alpha) + divide(other, alpha)
+
+
+assert sorted(divide(list(sales.index))) == sorted(groups_of_places())
+
+# %% [markdown]
+# That is the default of `ValueMerger`. The few blue dots that do pass overstate their case as much
+# as the red ones, so quote the p-value from before the merging, which the merger keeps in `log_p_`.
+# Here is what the default makes of Ames.
 
 # %%
 assert len(groups_of_places()) == 5
@@ -605,9 +717,155 @@ cuts
 
 # %% [markdown]
 # Here too a fixed threshold of 3.84 finds far too much, since every boundary between two numbers
-# gets a chance to become a cut. By default `Discretizer` raises the threshold with the number of
-# boundaries, and it discounts the huge $\chi^2$ that a lone example of a rare class can produce.
-# Here is the number of intervals that each rule makes of the living area.
+# gets a chance to become a cut. The cure for labels will not do, because a test of thousands of
+# unmerged values notices nothing, as we saw with the rounded measurements. We shall build another
+# in four steps, and measure what each one is worth.
+#
+# ### Step 1: share out the chance of a false cut
+#
+# With $b$ boundaries there are $b$ comparisons at the start, and each of up to $b - 1$ merges leads
+# to a new look at the data. So we test at the level $\alpha / (2b - 1)$. With one boundary that is
+# the familiar 3.84, and it grows slowly from there.
+
+
+# %%
+def threshold_for(table, alpha=0.05):
+    boundaries, n_classes = len(table) - 1, table.shape[1]
+    return stats.chi2.isf(alpha / max(2 * boundaries - 1, 1), n_classes - 1)
+
+
+{n_values: round(float(threshold_for(np.ones((n_values, 2)))), 1) for n_values in (2, 45, 2000)}
+
+# %% [markdown]
+# ### Step 2: distrust a lone example
+#
+# Suppose that one example of a rare class stands in a group of its own, beside 200 of the common
+# class. It is expected 1/201 times, so by (9.6) it scores about 200, far above any threshold. Yet
+# every rare example can be fenced off like that, whatever its place. The **likelihood-ratio
+# statistic**
+#
+# $$
+# G = 2 \sum o \ln \frac{o}{e},
+# $$
+#
+# summed over the same cells, is a cousin of $\chi^2$. When $o$ is close to $e$, expanding the
+# logarithm to second order turns one into the other, so the same thresholds serve both. But a
+# surprise enters $G$ through its logarithm, and a single example cannot make it huge. We take
+# whichever of the two is smaller.
+
+
+# %%
+def cautious(first, second):
+    statistic, e = pair_chi2(first, second)
+    o = np.array([first, second])[:, first + second > 0]
+    return min(statistic, 2 * special.xlogy(o, o / e).sum())  # xlogy takes 0 ln 0 as 0
+
+
+for rows in np.array([[[200, 0], [0, 1]], [[60, 40], [40, 60]]]):
+    print(f"{rows.tolist()}: χ² = {pearson(*rows):.1f}, cautious = {cautious(*rows):.1f}")
+
+# %% [markdown]
+# ### Step 3: start from bands
+#
+# When every value has one example, the first merges are decided by luck, and a merge is never taken
+# back. The groups that survive are lucky clumps, and not the low and the high half that a gentle
+# trend calls for. So we start from $\sqrt{\lvert T \rvert}$ bands of equal frequency, which gives
+# both more bands and fuller bands as the data grow. Fewer boundaries also mean a lower threshold.
+# From here on we describe intervals by their `ends`, which are positions in the table of sorted
+# values.
+
+
+# %%
+def merge_intervals(counts, ends, threshold, statistic=cautious):
+    table = pd.DataFrame(np.add.reduceat(counts, [0, *ends[:-1]]), index=ends)
+    return [group[-1] for group in merge(table, threshold, ordinal=True, statistic=statistic)]
+
+
+def ends_of_bands(counts):
+    n_bands = int(np.ceil(np.sqrt(counts.sum())))
+    if len(counts) <= n_bands:
+        return np.arange(1, len(counts) + 1)
+    return np.cumsum(np.bincount(bands_of_values(counts.sum(axis=1), n_bands)))
+
+
+# %% [markdown]
+# ### Step 4: move each cut to its best place
+#
+# Bands have a price: a cut can now fall only between two of them, though the class may change in
+# the middle of one. So we take each cut in turn, and move it to the place between its two
+# neighbours where the two sides differ most. A band that straddled a sharp step will have had a cut
+# on either side, and now needs only one, so we finish by merging once more.
+
+
+# %%
+def move_cuts(counts, ends):
+    ends = [0, *ends]
+    for k in range(1, len(ends) - 1):
+        below = np.cumsum(counts[ends[k - 1] : ends[k + 1]], axis=0)
+        scores = [cautious(left, below[-1] - left) for left in below[:-1]]
+        ends[k] = ends[k - 1] + np.argmax(scores) + 1
+    return ends[1:]
+
+
+# %%
+def discretise(x, y, statistic=cautious, move=True):
+    values, counts = np.unique(x), table_of(x, y)
+    ends = ends_of_bands(counts)
+    threshold = threshold_for(counts[: len(ends)])  # a table with a row per band
+    ends = merge_intervals(counts, ends, threshold, statistic)
+    if move:
+        ends = merge_intervals(counts, move_cuts(counts, ends), threshold, statistic)
+    return [float(values[end - 1] + values[end]) / 2 for end in ends[:-1]]
+
+
+# %% [markdown]
+# That is the whole of the default `Discretizer`. We check it on three measurements of the houses.
+# Then we see what the last step is worth, on a class that changes sharply between 136 and 137.
+
+# %%
+for name in ("Gr_Liv_Area", "Year_Built", "Garage_Area"):
+    assert discretise(ames[name], dear) == Discretizer().fit(ames[[name]], dear).cuts_[name]
+
+x = np.arange(1000)
+print("cuts between bands:", discretise(x, x >= 137, move=False))
+print("after moving them: ", discretise(x, x >= 137))
+
+# %% [markdown]
+# ### What the steps are worth
+#
+# For the other steps we need many samples, each of 2,000 normal numbers. In the first kind the
+# class is a coin toss, and in the second it is a rare event with no cause, so any cut is false. In
+# the third a risk of about 2% rises smoothly with the number, and we want a cut. To save time we
+# use the library's `merge`, which is our loop with better books, and switch the steps on one after
+# another. The table gives the share of 60 samples that get a cut.
+
+# %%
+from approx_lib.induction.dependence import merging
+
+
+def gets_a_cut(counts, steps):
+    if steps >= 3:
+        counts = np.add.reduceat(counts, [0, *ends_of_bands(counts)[:-1]])
+    threshold = threshold_for(counts) if steps >= 1 else 3.84
+    return merging.merge(counts.astype(float), True, threshold, cautious=steps >= 2).any()
+
+
+# %%
+rng = np.random.default_rng(0)
+x = np.sort(rng.normal(size=2000))
+risks = {"coin toss": 0.5, "rare event": 0.005, "rising risk": 1 / (1 + np.exp(4 - 0.7 * x))}
+shares = {}
+for name, risk in risks.items():
+    samples = [table_of(x, rng.random(2000) < risk) for _ in range(60)]
+    shares[name] = [np.mean([gets_a_cut(t, steps) for t in samples]) for steps in range(4)]
+pd.DataFrame(shares, ["threshold 3.84", "1. shared α", "2. cautious", "3. from bands"]).round(2)
+
+# %% [markdown]
+# Sharing out $\alpha$ deals with the coin toss, but not with the rare event, whose lone examples
+# still get fenced off. The cautious statistic stops that, and leaves us with a rule that seldom
+# cuts anything, not even the rising risk. Starting from bands brings most of those cuts back, while
+# false ones stay rare. Here is the number of intervals that the fixed threshold and the finished
+# rule make of the living area.
 
 # %%
 found = {
@@ -632,8 +890,7 @@ plt.show()
 
 # %% [markdown]
 # The grey line leaps between 0 and 1 on the word of a few houses. The blue one rises steadily, as
-# it should. Its caution has a price, though: it makes no cut among the largest houses, where the
-# share is still rising.
+# it should.
 #
 # ## When two attributes nearly determine each other
 #
@@ -680,9 +937,10 @@ results.round(2)
 # no part in its construction, and have a rule for new pairs.
 #
 # `DependencyReducer` merges with the safe default, and leaves the attributes alone if their product
-# turns out unrelated to the class. A pair that is rare or unseen follows the value of whichever
-# member says more about the class. On the whole table of employees it finds the two cases that we
-# saw in the heat map.
+# turns out unrelated to the class. It also asks which member says more about the class. A pair that
+# is unseen, or has fewer than five examples and so could choose its group by luck, goes with the
+# commonest pair that has the same value of that member. On the whole table of employees it finds
+# the two cases that we saw in the heat map.
 
 # %%
 X, y = staff.drop(columns="Attrition"), staff["Attrition"]
@@ -740,6 +998,9 @@ fresh.apply(best_accuracy, y=truth[3000:] % 2).round(2)
 # - The merging algorithm repeatedly joins the two groups of values with the smallest $\chi^2$,
 #   (9.6) to (9.9). Restricted to neighbours, it handles ordinal attributes and discretises
 #   continuous ones.
+# - A measurement, or a numeric target, is counted in bands of equal frequency.
+# - To discretise, start from bands, merge cautiously at a threshold that allows for the number of
+#   boundaries, and then move each cut to its best place.
 # - Nearly dependent attributes can be replaced by their merged Cartesian product.
 # - Groups chosen by the class always look significant. Test the unmerged values, or use fresh data.
 #

@@ -71,8 +71,9 @@ assert (association(switches.assign(lamp=lamp)) == np.eye(4)).all(axis=None)
 # how to move among the sets without visiting them all, and how to say that one is better than
 # another.
 #
-# **You need:** the $\chi^2$ test, and decision trees as we used them in chapter 12. **You will
-# build:** greedy search, five ways to judge a hypothesis, and the wrapper that joins them.
+# **You need:** the $\chi^2$ test, and decision trees as we used them in chapter 12
+# ([appendix G](G_classification_trees.ipynb) has more). **You will build:** greedy search, five
+# ways to judge a hypothesis, and the wrapper that joins them.
 #
 # ## Testing sets of attributes
 #
@@ -131,10 +132,14 @@ for name, significance in {"χ²": by_chi2, "p": by_p}.items():
 assert [a for a in switches if (changes(by_p, a) >= 0).all()] == ["other"]
 
 # %% [markdown]
-# That picks out the third switch alone. The definition is right now, but we cannot afford it. With
-# $n$ attributes there are $2^n$ subsets. At a millisecond each, 10 attributes take a second, 30
-# take twelve days and 50 take over 35,000 years. The library will search exhaustively when that is
-# feasible, and otherwise says so at once.
+# That picks out the third switch alone, because our table is perfectly balanced, like the whole
+# domain. In a random sample the third switch would show a little dependence by chance, and removing
+# it would lose that little. So the repaired definition describes the domain, and on a sample it
+# needs a tolerance.
+#
+# In any case we cannot afford it. With $n$ attributes there are $2^n$ subsets. At a millisecond
+# each, 10 attributes take a second, 30 take twelve days and 50 take over 35,000 years. The library
+# will search exhaustively when that is feasible, and otherwise says so at once.
 
 # %%
 wide = np.random.default_rng(0).integers(2, size=(100, 30))
@@ -257,10 +262,26 @@ print("the lamp:", *SubsetSelector().fit(switches, lamp).get_feature_names_out()
 
 
 # %% [markdown]
-# Consistency has a weakness. Given enough attributes, every example has a combination of its own,
-# and then the table is perfect whatever the labels are. So a few wrong labels make useless
-# attributes look necessary. Here is the same concept with eight useless bits, `z0` to `z7`, and one
-# label in ten flipped.
+# Backward search has a trap of its own. Among many attributes every example has a combination to
+# itself, so any one attribute can go at no cost, and the first steps are taken blind. The library
+# takes those steps quickly, in one pass from the least significant attribute to the most. But with
+# the lamp's two switches hidden among 30, it will probably throw one of them away, and end with a
+# dozen useless ones that happen to tell the examples apart. So when the greedy search is done, it
+# also tries every smaller subset, from the smallest up, for as long as a fixed budget of work
+# lasts.
+
+# %%
+wall = np.random.default_rng(0).integers(2, size=(200, 30))
+search = SubsetSelector().fit(wall, wall[:, 4] ^ wall[:, 9])
+assert search.get_support(indices=True).tolist() == [4, 9]
+print("greedy search alone:", search.history_["size"][0], "attributes")
+print("with the small subsets tried:", *search.get_feature_names_out())
+
+# %% [markdown]
+# The same effect is a weakness of consistency itself. When every example has a combination of its
+# own, the table is perfect whatever the labels are. So a few wrong labels make useless attributes
+# look necessary. Here is CorrAL's concept with eight useless bits, `z0` to `z7`, and one label in
+# ten flipped.
 
 
 # %%
@@ -338,10 +359,10 @@ assert held_out_losses(learner, X, y, folds).mean() == judged.loc[20, "cross-val
 # ### Pessimistic error
 #
 # When examples are too scarce to hold any out, we can use the training error and distrust it by a
-# fixed rule. The lecture leaves the rule open. Ours charges half a mistake for each of the $L$
-# leaves, since every leaf has been fitted to its own examples, which gives a rate $q$. Then it adds
-# one *standard error*, the amount by which a rate measured on $\lvert T \rvert$ examples typically
-# strays by chance. With $r$ mistakes on $T$,
+# fixed rule, as is done in the pessimistic pruning of trees. We charge half a mistake for each of
+# the $L$ leaves, since every leaf has been fitted to its own examples, which gives a rate $q$. Then
+# we add one *standard error*, the amount by which a rate measured on $\lvert T \rvert$ examples
+# typically strays by chance. With $r$ mistakes on $T$,
 #
 # $$
 # q = \frac{r + L/2}{\lvert T \rvert}, \qquad
@@ -575,6 +596,49 @@ print(*SubsetSelector(full_tree, criterion="mdl").fit(X, y).get_feature_names_ou
 # so we take the difference of their losses example by example. The standard deviation of those
 # differences, divided by $\sqrt{\lvert T \rvert}$, is the standard error of the gap between the
 # two, and `margin` says how many of these to forgive.
+
+# %%
+losses = [mistakes_held_out(None, X[[a for a in X if a in s]].to_numpy(), folds) for s in path]
+gaps = np.array(losses, dtype=float) - losses[np.argmin(errors)]
+standard_errors = gaps.std(axis=1, ddof=1) / np.sqrt(len(y))
+for margin in (1, 10):
+    as_good = [s for s, ok in zip(path, gaps.mean(axis=1) <= margin * standard_errors) if ok]
+    found = exact.set_params(margin=margin).fit(X, y).get_feature_names_out()
+    assert set(found) == min(as_good, key=len)
+    print(f"margin {margin:2}:", *found)
+
+# %% [markdown]
+# One standard error forgives luck and no more. Ten forgive the loss of real attributes.
+#
+# ### A shortlist
+#
+# Most subsets of a round are plainly worse than the best, and one fold is enough to show it. So the
+# library judges all of them on the first fold, and only the best quarter on the other four. That is
+# $1 + 4/4 = 2$ fits for each subset in place of five. It does so only where the first fold holds
+# out at least 100 examples, since a smaller one is too noisy to trust. Here is one round, on a
+# larger sample.
+
+# %%
+more_X, more_y = (np.asarray(part) for part in sample(1000, seed=2))
+more_folds = make_folds(5, more_y, stratify=True)
+
+
+def error_without(j, folds):
+    rest = np.delete(more_X, j, axis=1)
+    return held_out_losses(full_tree, rest, more_y, folds).mean()
+
+
+# %%
+shortlist = sorted(range(11, -1, -1), key=lambda j: error_without(j, more_folds[:1]))[:3]
+lowest = min(error_without(j, more_folds) for j in shortlist)
+search = SubsetSelector(full_tree, cv=more_folds, criterion="error", patience=0)
+assert np.isclose(search.fit(more_X, more_y).history_["error"][1], lowest)
+print(f"best of the shortlist: {lowest:.3f}, after {12 + 3 * 4} fits")
+print(f"best of all: {min(error_without(j, more_folds) for j in range(12)):.3f}, after 60 fits")
+
+# %% [markdown]
+# The shortlist need not hold the very best removal. But a useless attribute that it misses in this
+# round can still go in a later one.
 #
 # ## Which measurements price a house?
 #
@@ -641,10 +705,10 @@ explore(draw_margin, margin=([0.0, 0.5, 1.0, 1.5, 2.0, 3.0], 1.0))
 #
 # The search judged hundreds of subsets on five folds each, and yet it was quick. For least squares
 # the normal equations (13.27) of a subset are just some of the rows and columns of those for the
-# whole set, so the library forms them once, and ranks the subsets without going back to the
-# examples. Any other learner has to be refitted. Then `n_jobs` spreads the fits over processors,
-# and on all but small tables only the best quarter of each round's subsets, by the first fold, go
-# on to the other four.
+# whole set, so the library forms them once for each fold. It takes this short cut only where the
+# columns are well conditioned, in the sense of chapter 4. Elsewhere solvers differ, and it fits the
+# learner that you gave it, as it does any other learner. Then `n_jobs` spreads the fits over
+# processors.
 #
 # ## When to search, and when not
 #
