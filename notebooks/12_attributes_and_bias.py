@@ -659,11 +659,11 @@ for name in tests.index[~tests["binned"]]:
 tests.drop(columns=["cramers_v", "identifier"]).head(7).round(1)
 
 # %% [markdown]
-# The rows are sorted by their evidence, which is not the order of $\chi^2$: overtime has one degree
-# of freedom, and the others have more. Notice also the flag `binned`. Almost every monthly income
+# The rows are sorted by their evidence, which is not quite the order of $\chi^2$, since their
+# degrees of freedom are not the same. Notice also the flag `binned`. Almost every monthly income
 # is different, so counting each as a value would make that column an identifier. `relevance` cuts a
-# column of many numbers into ten bands of equal frequency, without looking at the class, which
-# keeps the test fair. We build those bands in
+# column of many numbers into about ten bands of equal frequency, without looking at the class,
+# which keeps the test fair. We build those bands in
 # [the next chapter](13_dependence_and_merging.ipynb#Measurements-are-counted-in-bands). A missing
 # cell counts as one more value, because the fact that something is missing is often informative.
 #
@@ -686,7 +686,8 @@ ax.legend(loc="lower right")
 plt.show()
 
 # %% [markdown]
-# Three grey bars cross the line: they would pass alone, but not as one test of thirty.
+# Three grey bars cross the line: they would pass alone, but not as one test of thirty. One blue bar
+# is out of order because its table is sparse, so that its plain p-value overstates the evidence.
 #
 # Does a learner gain? Nearest neighbours ([chapter 7](07_nearest_neighbours.ipynb)) should, since
 # every useless attribute adds noise to their distances. To make the point sharper we also try the

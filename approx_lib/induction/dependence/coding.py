@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.attribute import Attribute
+from approx_lib.core.attribute import Attribute, learn_attribute
 from approx_lib.core.compile import Floats, Ints, frozen, kernel
 from approx_lib.core.examples import Examples, Target
 
@@ -142,13 +142,15 @@ def find_values(values: Floats, cells: Floats) -> Ints:
     return np.where(np.isnan(cells) & np.isnan(values[-1]), len(known), found)
 
 
-def target_kind(y: Any) -> Target:
-    """How the reader should take ``y``: as numbers if it holds them, unless they are categories."""
+def with_its_kind(y: Any) -> tuple[Any, Target]:
+    """A target, and how to read it: numbers and times as numbers, unless they are categories."""
     cells = y.to_pandas() if hasattr(y, "to_pandas") else y
     cells = cells.iloc[:, 0] if isinstance(cells, pd.DataFrame) else cells
     content = pd.api.types.infer_dtype(cells if hasattr(cells, "isna") else np.asarray(cells))
+    if content.startswith(("date", "timedelta")):
+        return learn_attribute("y", pd.Series(cells))[1], "numbers"
     numbers = content in ("integer", "floating", "mixed-integer-float", "decimal")
-    return "numbers" if numbers else "labels"
+    return y, "numbers" if numbers else "labels"
 
 
 def refuse_ambiguous_weights(sample_weight: Any, counts: Any) -> None:

@@ -25,7 +25,7 @@ from approx_lib.induction.dependence.coding import (
     code_classes,
     code_table,
     refuse_ambiguous_weights,
-    target_kind,
+    with_its_kind,
 )
 from approx_lib.induction.dependence.transformers import Selector
 
@@ -77,9 +77,8 @@ def relevance(
     coin   0.4    1        0.2
     """
     refuse_ambiguous_weights(sample_weight, counts)
-    examples = read_examples(
-        X, y, sample_weight, counts, target=target_kind(y), owner="relevance", order="F"
-    )
+    y, kind = with_its_kind(y)
+    examples = read_examples(X, y, sample_weight, counts, target=kind, owner="relevance", order="F")
     classes = code_classes(examples.targets, examples.weights, examples.classes is None)
     return _test_attributes(examples, classes, correction, bins)
 

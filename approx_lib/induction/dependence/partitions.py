@@ -100,7 +100,7 @@ class ContingencyTables(VersionedPickle):
         if np.shape(X)[:1] == (0,):
             return cls()
         coding.refuse_ambiguous_weights(sample_weight, counts)
-        target = None if y is None else coding.target_kind(y)
+        y, target = (None, None) if y is None else coding.with_its_kind(y)
         examples = read_examples(
             X, y, sample_weight, counts, weight_unit=1, target=target, order="F"
         )

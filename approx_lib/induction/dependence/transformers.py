@@ -27,7 +27,7 @@ from approx_lib.induction.dependence.coding import (
     find_values,
     is_measurement,
     refuse_ambiguous_weights,
-    target_kind,
+    with_its_kind,
 )
 from approx_lib.induction.dependence.merging import group_values, most_typical, sum_groups
 
@@ -49,7 +49,7 @@ class ColumnEditor(TransformerMixin, TableEstimator):
     ) -> tuple[Examples, CodedColumn]:
         """The examples, and their classes or the bands of their target."""
         refuse_ambiguous_weights(sample_weight, counts)
-        self._target = target_kind(y)
+        y, self._target = with_its_kind(y)
         examples = self._read_examples(X, y, sample_weight, counts)
         self._kept, self._recodings = range(self.n_features_in_), {}
         return examples, code_classes(examples.targets, examples.weights, examples.classes is None)

@@ -13,7 +13,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import check_scoring
 
 from approx_lib.core.compile import Floats
-from approx_lib.core.examples import Examples
+from approx_lib.core.encoding import Encoding
+from approx_lib.core.examples import Examples, read_examples
 from approx_lib.core.work import blocks
 from approx_lib.induction.dependence.chi_square import cross_tabulate, log_p, sparse_chi_square
 from approx_lib.induction.dependence.coding import code_classes, code_table
@@ -192,7 +193,7 @@ class LeastSquaresJudge(HeldOutJudge):
     """The normal equations (13.27) of a subset are some rows and columns of those of the whole.
 
     So they are formed once for each fold. Solvers differ in what they do with a subset that is
-    badly conditioned, so for such a subset the learner itself is fitted.
+    badly conditioned or has wild cells, so for such a subset the learner itself is fitted.
     """
 
     is_cheap = True
@@ -226,6 +227,17 @@ class LeastSquaresJudge(HeldOutJudge):
             secondary.append(np.asfortranarray((table[held] - centre) / units * units[-1]))
         return np.array(products), secondary
 
+    @cached_property
+    def _wild_columns(self) -> set[int]:
+        """The columns in which the learner would take a wild cell for missing, in some fold."""
+        wild: set[int] = set()
+        if getattr(self.learner, "wild_cells", "keep") != "keep":
+            for rows, _ in self.folds:
+                weights = None if self.weights is None else self.weights[rows]
+                part = read_examples(take_rows(self.X, rows), self.y[rows], weights)
+                wild |= Encoding(part.schema).updated(part, hide_wild=True)[0].wild_columns
+        return wild
+
     def _is_well_conditioned(self, gram: Floats) -> bool:
         eigenvalues = np.linalg.eigvalsh(gram)
         least = max(WELL_CONDITIONED, (10 * getattr(self.learner, "tol", 0)) ** 2)
@@ -238,8 +250,8 @@ class LeastSquaresJudge(HeldOutJudge):
         all_safe = bool(used) and self._is_well_conditioned(products[:, used][:, :, used])
         for subset in subsets:
             rows = products[:, subset]
-            gram = rows[:, :, subset]
-            if all_safe or self._is_well_conditioned(gram):
+            gram, is_tame = rows[:, :, subset], self._wild_columns.isdisjoint(subset)
+            if is_tame and (all_safe or self._is_well_conditioned(gram)):
                 w = np.zeros(products.shape[:2])
                 w[:, subset], w[:, -1] = np.linalg.solve(gram, rows[:, :, -1:])[:, :, 0], -1.0
                 yield subset, np.concatenate([held @ v for held, v in zip(secondary, w)]) ** 2

@@ -11,7 +11,11 @@ from sklearn.base import clone, is_regressor
 
 from approx_lib.core.estimator import atomic, check_choice, check_memory, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.induction.dependence.coding import code_table, refuse_ambiguous_weights, target_kind
+from approx_lib.induction.dependence.coding import (
+    code_table,
+    refuse_ambiguous_weights,
+    with_its_kind,
+)
 from approx_lib.induction.dependence.transformers import Selector
 from approx_lib.induction.evaluation import Verdict, make_folds, take_rows
 from approx_lib.induction.search import Outcome, greedy_search
@@ -223,7 +227,7 @@ class SubsetSelector(Selector):
         if self.criterion in ("pessimistic", "mdl"):  # These weigh the number of examples.
             refuse_ambiguous_weights(sample_weight, counts)
         if self.estimator is None:
-            self._target = target_kind(y)
+            y, self._target = with_its_kind(y)
         else:
             self._target = "numbers" if is_regressor(self.estimator) else "labels"
         examples = self._read_examples(X, y, sample_weight, counts)

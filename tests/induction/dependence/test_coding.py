@@ -75,7 +75,7 @@ def test_a_run_of_whole_numbers_is_a_quantity(x):
     assert selector.relevance_["cramers_v"].item() == 1
 
 
-@pytest.mark.parametrize("form", [int, float, "Int64", object])
+@pytest.mark.parametrize("form", [int, float, "Int64", object, "timedelta64[s]", "datetime64[s]"])
 def test_a_price_is_cut_into_bands(form):
     houses = load("mosaicData", "SaratogaHouses")
     X = houses[["centralAir"]].assign(coin=np.random.default_rng(0).random(len(houses)) < 0.5)

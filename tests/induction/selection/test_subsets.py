@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
+from approx_lib import LeastSquaresRegressor
 from approx_lib.book.concepts import corral, parity
 from approx_lib.induction import SubsetSelector
 
@@ -229,3 +230,16 @@ def test_without_a_learner_a_numeric_target_is_cut_into_bands():
     rng = np.random.default_rng(0)
     X = np.c_[np.arange(400) % 4, rng.integers(3, size=(400, 3))]
     assert chosen(X, X[:, 0] + 0.01 * rng.normal(size=400)) == [0]
+
+
+@pytest.mark.filterwarnings("ignore:Column .* far from its other values")
+@pytest.mark.parametrize("cell", [0.0, 3000.0, np.nan])
+def test_the_error_is_that_of_our_least_squares_with_a_wild_or_missing_cell(cell):
+    X, y = linear()
+    X[7, 1] = cell
+    learner = LeastSquaresRegressor()
+    selector = SubsetSelector(learner, cv=KFold(4)).fit(X, y)
+    kept = selector.transform(X)
+    scores = cross_val_score(learner, kept, y, cv=4, scoring="neg_mean_squared_error")
+    assert selector.get_support()[[1, 4]].all()
+    assert selector.history_.query("chosen")["error"].item() == pytest.approx(-scores.mean())
