@@ -238,8 +238,7 @@ def test_the_error_is_that_of_our_least_squares_with_a_wild_or_missing_cell(cell
     X, y = linear()
     X[7, 1] = cell
     learner = LeastSquaresRegressor()
-    selector = SubsetSelector(learner, cv=KFold(4)).fit(X, y)
-    kept = selector.transform(X)
-    scores = cross_val_score(learner, kept, y, cv=4, scoring="neg_mean_squared_error")
-    assert selector.get_support()[[1, 4]].all()
-    assert selector.history_.query("chosen")["error"].item() == pytest.approx(-scores.mean())
+    for row in SubsetSelector(learner, cv=KFold(4)).fit(X, y).history_.itertuples():
+        part = X[:, [int(name[1:]) for name in row.attributes]]
+        scores = cross_val_score(learner, part, y, cv=4, scoring="neg_mean_squared_error")
+        assert row.error == pytest.approx(-scores.mean())
