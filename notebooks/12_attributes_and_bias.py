@@ -28,7 +28,7 @@
 #
 # **You need:** probabilities, and trees. A *decision tree* is the tree of
 # [chapter 10](10_growing_model_trees.ipynb) with a class in each leaf, in place of a linear model;
-# [appendix G](G_classification_trees.ipynb) shows how one is grown. Its *accuracy* is the share of
+# appendix G shows how one is grown. Its *accuracy* is the share of
 # the examples whose class it gets right.
 #
 # **You will derive:** equations (9.1) and (9.2), and count what a change of attributes does to a
@@ -584,6 +584,7 @@ print(f"of 200 random attributes {(p < 0.05).sum()} pass, and {(holm(p) < 0.05).
 
 # %%
 value, rare = rng.integers(100, size=500), np.arange(500) < 10
+value[:3] = 0  # three of the ten happen to meet
 thin = pd.crosstab(value, rare).to_numpy()
 by_chance = np.array([chi2(shuffled(thin, rng)) for _ in range(10_000)])
 mean, variance = by_chance.mean(), by_chance.var()
