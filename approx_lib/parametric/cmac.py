@@ -138,6 +138,8 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
         As in ``TileCoder``.
     learning_curve_, steps_ : ndarray
         The mean squared error met in each cycle of the last call, and the step used.
+    usual_error_ : float
+        The mean squared error on the trial's held-out rows or, with no trial, in the last cycle.
     n_iter_ : int
         The number of cycles since the grids were laid. Each chunk of a stream counts as one.
 
@@ -189,7 +191,7 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
         """Learn from the next examples of a stream, with one update for each.
 
         Updates alone forget, and grids laid for the first rows go out of date. So the model keeps
-        a sample of 50,000 rows, and is fitted anew to it whenever the stream has grown by a fifth,
+        a sample of 50,000 rows, and is fitted anew to it whenever the stream has grown by a tenth,
         or sooner if the new rows are badly predicted. To follow a target that drifts, give a number
         for ``step_size``. No rows are kept if the grids then come from ``fit`` or the parameters.
         """
@@ -249,19 +251,23 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
             errors.append(_cycle(tilings, phi, f, weights, w, beta))
             if not self._is_automatic and not once and self._has_settled(errors):
                 break
-
+        if self._is_automatic and not tilings.hash:
+            tilings.fill_unseen_labels(w, phi)
         self._keep_tilings(tilings)
         self.coef_, self.steps_ = w * unit, np.array(steps[: len(errors)])
         self.learning_curve_ = np.array([each * unit * unit for each in errors])
-        self.n_iter_, self.n_seen_ = min(len(errors), self.max_cycles), len(f)
+        self.n_iter_, self.n_seen_ = len(errors), len(f)
         if self._is_automatic and self.fit_intercept:
             # The last rows of a cycle leave the whole hypothesis a little high or low.
             self.intercept_ += float(mean - self._predict(examples.values) @ fractions)
-        self._usual_error = (error if self._is_automatic else errors[-1]) * unit * unit
+        self.usual_error_ = (error if self._is_automatic else errors[-1]) * unit * unit
 
     def _checked_step(self, tilings: Tilings, phi: Floats) -> float:
         check_number("step_size", self.step_size, 0, above=True, also=("auto",))
-        beta, norm = float(self.step_size), _squared_norm(tilings, phi)
+        norm = _squared_norm(tilings, phi)
+        if self.step_size == "auto":
+            return defaults.stream_gain(self.n_seen_) / norm
+        beta = float(self.step_size)
         if beta * norm >= 2:
             raise ValueError(
                 f"Learning would diverge: step_size={beta} is too large for these features. "
@@ -323,28 +329,25 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
         if self._is_automatic and not is_automatic:  # The user has taken over the step.
             self._sample = None
         if self._sample is not None:
-            self._sample, surprise = self._sample.offered(examples), self._surprise(examples)
-            self._until_refit -= surprise * examples.weights.sum()
+            self._sample = self._sample.offered(examples)
+            self._until_refit -= self._surprise(examples) * examples.weights.sum()
             if self._until_refit <= 0:
                 sample, examples = self._sample.thinned(self.schema_)
                 self._fit(examples, shuffle=is_automatic, once=True)
                 self._keep_sample(sample)
                 return
-            if is_automatic:  # Rows unlike the rest would drag the shared weights with them.
-                weights = np.minimum(examples.weights, 1) / surprise
-                self._update(examples.values, examples.targets, weights)
-                return
-        examples = _as_visits(examples)
-        self._update(examples.values, examples.targets, examples.weights.copy())
+        visits = examples if is_automatic else _as_visits(examples)
+        self._update(visits.values, visits.targets, np.minimum(visits.weights, 1))
 
     def _keep_sample(self, sample: Sample | None) -> None:
         self._sample = sample
-        self._until_refit = defaults.GROWTH * sample.total_weight if sample else np.inf
+        if sample is not None:
+            self.n_seen_, self._until_refit = sample.n_rows, defaults.GROWTH * sample.total_weight
 
     def _surprise(self, examples: Examples) -> float:
         phi, w = self._tilings.axes.positions(examples.values), np.require(self.coef_, None, "W")
         f, weights = examples.targets - self.intercept_, examples.weights.copy()
-        return defaults.surprise(_cycle(self._tilings, phi, f, weights, w, 0.0), self._usual_error)
+        return defaults.surprise(_cycle(self._tilings, phi, f, weights, w, 0.0), self.usual_error_)
 
     def _has_fixed_grids(self) -> bool:
         """Whether the parameters alone fix the grids."""
@@ -356,7 +359,7 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
         """One update for each example, at a cost that does not depend on the number of tiles."""
         tilings, w = self._tilings, self.coef_
         phi = tilings.axes.positions(values)
-        beta = self.steps_[-1] if self.step_size == "auto" else self._checked_step(tilings, phi)
+        beta = self._checked_step(tilings, phi)
         if len(phi) * tilings.n_active > BLOCK_TILES or not w.flags.writeable:
             w = np.array(w)  # so that Ctrl-C in a long chunk leaves the model as it was
         error = _cycle(tilings, phi, targets - self.intercept_, weights, w, beta)

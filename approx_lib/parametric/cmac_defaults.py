@@ -27,13 +27,13 @@ EVIDENCE = 2.0
 """A group counts if it explains this many standard deviations more than noise would."""
 FIRST_GAIN = 0.5
 """A gain is β‖φ′‖²: the share of an example's error that its own update removes."""
-CUT, MOST_CUTS = 0.25, 2
+CUT, MOST_CUTS = 0.25, 3
 ZOOMS, MOST_ZOOMED_GROUPS = (1, 3, 9, 27), 6
 """With few groups, trials are cheap, and ever finer grids are tried."""
 SCREENED_ROWS, SAMPLE_ROWS = 20_000, 50_000
 """The most rows on which groups are chosen, and the most in a trial or in a stream's sample."""
-GROWTH, MOST_SURPRISE = 0.2, 20.0
-"""A stream is fitted anew when it has grown by 20% or, if it is full of surprises, by 1%."""
+GROWTH, MOST_SURPRISE = 0.1, 10.0
+"""A stream is fitted anew when it has grown by 10% or, if it is full of surprises, by 1%."""
 
 
 def spread_offsets(n_tilings: int, places: Ints) -> Floats:
@@ -149,8 +149,7 @@ def trial_steps(
 ) -> tuple[list[float], float]:
     """Learn in cycles, and cut the step whenever the error on the held-out rows stops falling.
 
-    A cycle that raises that error is undone. Returns the steps of the others, followed by one
-    cut once more, which lets the weights settle; and the error that is left.
+    A cycle that raises that error is undone. Returns the steps of the others, and the error left.
     """
     steps, n_cuts = [], 0
     first = lowest = held_out(w, 0.0)
@@ -167,8 +166,7 @@ def trial_steps(
             beta, n_cuts = beta * CUT, n_cuts + 1
         elif has_stalled and tol is not None:
             break
-    steps = steps or [beta]
-    return [*steps, steps[-1] * CUT], lowest
+    return steps or [beta], lowest
 
 
 class Sample(NamedTuple):
@@ -199,6 +197,11 @@ class Sample(NamedTuple):
         values = without_residue(frozen(rows[:, :-4]), rows)
         examples = Examples(schema, values, targets, weights, counts=counts)
         return self._replace(chunks=(rows,)), examples
+
+
+def stream_gain(n_rows: int) -> float:
+    """Between two fits, the gain falls as in a running mean, so that little is forgotten."""
+    return min(FIRST_GAIN, 10 / n_rows)
 
 
 def surprise(error: float, usual_error: float) -> float:

@@ -27,7 +27,7 @@ def xi(y: Floats) -> Any:
 
 
 def random_features(phi: Floats, r: Floats, thresholds: Floats) -> Any:
-    """(13.30), repaired: φ′ᵢ = ξ(rᵢ · (φ - cᵢ)) for each row φ. Threshold i is rᵢ · cᵢ."""
+    """(13.30) as repaired, (13.30′): φ′ᵢ = ξ(rᵢ · (φ - cᵢ)). Threshold i is rᵢ · cᵢ."""
     y = phi @ r.T
     y -= thresholds
     return xi(y)

@@ -46,7 +46,7 @@ def modulo_hash(i: Ints, size: int) -> Ints:
 
 
 def mixing_hash(i: Ints, size: int) -> Ints:
-    """(13.46), repaired: the bits of i are scrambled first, so that no coordinate is lost."""
+    """(13.46′): the bits of i are scrambled first, so that no coordinate is lost."""
     return modulo_hash(hash_integer(i), size)
 
 
@@ -116,6 +116,16 @@ class Tilings:
         _find_tiles(phi, self.layout, self.offsets, self.first_tiles, out)
         tiles = out.reshape(len(phi), self.n_active)
         return self.hash(tiles, self.n_weights) if self.hash else tiles
+
+    def fill_unseen_labels(self, w: Floats, phi: Floats) -> None:
+        """Give the tiles of each label that ``phi`` lacks the mean weights of those that it has."""
+        for group, counts, first in zip(self.groups, self.intervals, self.first_tiles[:, 0]):
+            shape = self.offsets.shape[1], *(m + 2 for m in counts)
+            for k in np.flatnonzero(self.axes.is_nominal[list(group)]):
+                grids = w[first : first + math.prod(shape)].reshape(shape).swapaxes(k + 1, -1)
+                labels = np.nan_to_num(phi[:, group[k]], nan=counts[k] + 1).astype(np.int64)
+                shares = np.bincount(labels, minlength=counts[k] + 2) / len(labels)
+                grids[..., shares == 0] = (grids @ shares)[..., None]
 
     def blocks(self, n_rows: int) -> list[slice]:
         """Runs of rows whose active tiles fit in the processor's cache."""

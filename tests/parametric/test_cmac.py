@@ -110,6 +110,14 @@ def test_labels_and_a_new_label():
     assert 40 < found[2] < 80
 
 
+def test_a_new_label_or_a_first_gap_gets_the_mean_of_the_labels_slopes():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(3000), "g": rng.choice(list("abcd"), 3000)})
+    model = CMACRegressor().fit(X, X["x"] * X["g"].map({"a": 8, "b": 9, "c": 11, "d": 12}))
+    found = model.predict(pd.DataFrame({"x": [0.1, 0.9, 0.9], "g": ["new", "new", None]}))
+    np.testing.assert_allclose(found, [1, 9, 9], atol=0.15)
+
+
 def test_a_few_cells_with_many_copies_get_their_means():
     rng = np.random.default_rng(0)
     X = rng.integers(3, size=(20_000, 1))
