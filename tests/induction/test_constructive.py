@@ -102,15 +102,6 @@ def test_formulas_are_found(target, expected, criterion):
     assert expected in ConstructiveRegressor(criterion=criterion).fit(X, y).definitions_
 
 
-def test_unit_free_formulas_ignore_units_and_offsets():
-    X = numbers()
-    y = X.eval("(a - 3) * (b - 2) + abs(c - d)")
-    moved = X * [1e3, 1, 1e-4, 7, 1, 1] + [1e6, 273, 0, -40, 0, 0]
-    models = [ConstructiveRegressor(operators="unit_free_arithmetic").fit(t, y) for t in (X, moved)]
-    assert len(models[0].definitions_) >= 2
-    np.testing.assert_allclose(models[0].predict(X), models[1].predict(moved), atol=1e-3)
-
-
 @pytest.mark.parametrize(
     ("operator", "concept"),
     [
@@ -168,7 +159,7 @@ def test_operators_never_see_the_secondary_set():
         return []
 
     model = ConstructiveClassifier(operators=[spy], criterion="error", cv=0.25).fit(X, y)
-    assert seen == [pytest.approx(324, abs=8)]
+    assert seen == [324]
     assert model.estimator_.rules(internal=True)[0].weight == 432
 
 

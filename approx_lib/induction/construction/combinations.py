@@ -90,32 +90,21 @@ def equalities(situation: Situation) -> Iterator[Attributes]:
 
 def counts(situation: Situation) -> Iterator[Attributes]:
     """The counts that tell most about the class: alone, and beside the hypothesis's first test."""
-    ways, path = [], situation.hypothesis.paths[0]
+    evidence, path = situation.evidence, situation.hypothesis.paths[0]
     # A second attribute multiplies the cells of the table, as further classes do.
-    for given in [(), path[:1]] if path and len(situation.evidence.class_sets) <= 3 else [()]:
-        if len(tests := _best_count(situation, situation.partition(len(given)))) > 1:
-            beside = (test.operands[0] for test in given)
-            ways.append(situation.adding(*beside, Count(situation.pool.chosen(tests))))
-    for proposals in zip(*ways):
-        yield from proposals
+    for given in [(), path[:1]] if path and len(evidence.class_sets) <= 3 else [()]:
+        parts = situation.partition(len(given))
+        key = "count", situation.vocabulary, parts.tobytes()
+        if tests := evidence.once(key, partial(_best_count, situation, parts)):
+            yield from situation.adding(*(test.operands[0] for test in given), Count(tests))
 
 
-def _best_count(situation: Situation, parts: Bits) -> Combination:
-    """The best count within the parts of a partition. Later rounds only polish what was found."""
-    evidence, pool = situation.evidence, situation.pool
-    cells = evidence.class_sets[:, None] & parts
-
-    def search() -> list[Attributes]:
-        extends = (partial(_count_bits, tests, cells) for tests in pool.plain_then_all())
-        found = [best for extend in extends for best in grow(extend, LONGEST_COUNT, patience=3)]
-        return [pool.chosen(tests) for _, tests in sorted(found)[:3]]
-
-    starts = evidence.once(("counts", situation.vocabulary, parts.tobytes()), search)
-    in_use = [a.operands for a in situation.constructed if isinstance(a, Count)]
-    numbers = {test: k for k, test in enumerate(pool.tests)}
-    seeds = {tuple(sorted(numbers[t] for t in tests if t in numbers)) for tests in in_use + starts}
-    polished = (polish(partial(_count_bits, pool, cells), seed) for seed in seeds)
-    return min((found for found in polished if len(found[1]) > 1), default=(0, ()))[1]
+def _best_count(situation: Situation, parts: Bits) -> Attributes:
+    """The tests whose count gives the shortest description within the parts of a partition."""
+    cells, pool = situation.evidence.class_sets[:, None] & parts, situation.pool
+    extends = (partial(_count_bits, tests, cells) for tests in pool.plain_then_all())
+    found = [best for extend in extends for best in grow(extend, LONGEST_COUNT, patience=3)[1:]]
+    return pool.chosen(min(found)[1]) if found else ()
 
 
 def _count_bits(pool: Pool, cells: Bits, chosen: Sequence[Combination]) -> Floats:

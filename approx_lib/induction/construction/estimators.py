@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from fractions import Fraction
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self, TypeGuard
@@ -25,7 +24,7 @@ from approx_lib.core.estimator import (
 from approx_lib.core.examples import Examples
 from approx_lib.core.folds import assign_folds
 from approx_lib.core.table import learn_table
-from approx_lib.induction.construction.arithmetic import arithmetic, unit_free_arithmetic
+from approx_lib.induction.construction.arithmetic import arithmetic
 from approx_lib.induction.construction.combinations import counts, equalities, parities
 from approx_lib.induction.construction.evidence import Evidence, Situation
 from approx_lib.induction.construction.kih import Proposals, history, kih
@@ -36,6 +35,7 @@ from approx_lib.induction.evaluation import Folds, make_folds
 from approx_lib.induction.expressions import Attributes, Column, Equal, Expression, Rows, as_python
 from approx_lib.trees import ModelTreeRegressor, TreeClassifier
 from approx_lib.trees.base import standardise, subset
+from approx_lib.trees.grow import rank
 from approx_lib.trees.printing import Names
 
 Operator = Callable[[Situation], Iterable[Sequence[Expression]]]
@@ -44,7 +44,6 @@ FOR_ANY_TARGET: dict[str, Operator] = {
     "patterns": frequent_patterns,
     "merge": merged_values,
     "arithmetic": arithmetic,
-    "unit_free_arithmetic": unit_free_arithmetic,
 }
 FOR_CLASSES: dict[str, Operator] = {
     "rules": from_rules,
@@ -93,7 +92,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
             examples = examples._replace(schema=schema, values=values)
         self._known_schema = examples.schema
         columns = tuple(
-            Column(j, a, len(a.labels) or pd.Series(examples.values[:, j]).nunique())
+            Column(j, a, len(a.labels) or int(rank(examples.values[:, j]).max()) + 1)
             for j, a in enumerate(examples.schema.attributes)
         )
         sample, folds = self._sample_and_folds(examples, seed)
@@ -224,10 +223,16 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
             sample = standardise(sample)[0]
         if self.criterion != "error":
             return sample, []
-        if isinstance(self.cv, Real):
-            return sample, _folds(sample, self.cv, seed)
-        pairs = make_folds(self.cv, examples.targets, False, kept=examples.kept)
-        folds = [[np.flatnonzero(np.isin(drawn, part)) for part in pair] for pair in pairs]
+        if isinstance(self.cv, Integral):
+            check_number("cv", self.cv, 2, integer=True)
+            numbers = assign_folds(sample, int(self.cv), seed)
+            folds = [
+                [np.flatnonzero(m) for m in (numbers != k, numbers == k)] for k in set(numbers)
+            ]
+        else:
+            stratify = examples.classes is not None and isinstance(self.cv, Real)
+            pairs = make_folds(self.cv, examples.targets, stratify, seed, kept=examples.kept)
+            folds = [[np.flatnonzero(np.isin(drawn, part)) for part in pair] for pair in pairs]
         return sample, [(primary, held) for primary, held in folds if len(primary) and len(held)]
 
     def _with_known(self, X: Any) -> pd.DataFrame:
@@ -268,8 +273,8 @@ class ConstructiveClassifier(LabelClassifierMixin, ConstructiveEstimator):
         The learner.
     operators : sequence of str or callable
         ``"remove"``, ``"patterns"`` and ``"merge"`` read the tree, and ``"rules"`` a rule set.
-        ``"equality"``, ``"count"``, ``"parity"``, ``"arithmetic"`` and
-        ``"unit_free_arithmetic"`` read the data. Without ``"remove"`` every column stays.
+        ``"equality"``, ``"count"``, ``"parity"`` and ``"arithmetic"`` read the data. Without
+        ``"remove"`` every column stays.
     extra_operators : sequence of callable
         Operators of your own. Each gets a ``Situation`` and yields attribute sets, the most
         promising first.
@@ -345,8 +350,8 @@ class ConstructiveRegressor(RegressorMixin, ConstructiveEstimator):
     estimator : ModelTreeRegressor, optional
         The learner.
     operators : sequence of str or callable
-        Any of ``"arithmetic"``, ``"unit_free_arithmetic"``, ``"remove"``, ``"patterns"`` and
-        ``"merge"``. Without ``"remove"`` every column stays.
+        Any of ``"arithmetic"``, ``"remove"``, ``"patterns"`` and ``"merge"``. Without
+        ``"remove"`` every column stays.
     criterion : {"error", "mdl"}
         The squared error on held-out examples, as a share of the target's variance; or the bits
         that describe definitions, tree and residuals.
@@ -407,18 +412,6 @@ def _in_turn(
         # Each attribute once: the columns in the order of the table, and then the new ones.
         unique = dict.fromkeys((*keep, *new))
         yield name, tuple(sorted(unique, key=lambda a: getattr(a, "position", np.inf)))
-
-
-def _folds(examples: Examples, cv: Any, seed: int) -> Folds:
-    """Primary and secondary sets, for a number of folds or the share of one secondary set."""
-    if isinstance(cv, Integral):
-        check_number("cv", cv, 2, integer=True)
-        masks = assign_folds(examples, int(cv), seed) == np.arange(int(cv))[:, None]
-    else:
-        check_number("cv, as a fraction,", cv, 0, 1, above=True)
-        share = Fraction(float(np.clip(cv, 0.01, 0.99))).limit_denominator(100)
-        masks = assign_folds(examples, share.denominator, seed)[None] < share.numerator
-    return [(np.flatnonzero(~m), np.flatnonzero(m)) for m in masks if m.any() and not m.all()]
 
 
 def _known_column(name: str, definition: Any, frame: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@ A set of examples is a row of bits, 64 to a word, so that thousands of tests are
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, combinations, islice
+from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ from approx_lib.induction.expressions import (
     expression_bits,
     group_bits,
 )
+from approx_lib.trees.grow import rank
 from approx_lib.trees.rules import shortest
 
 Bits = NDArray[np.uint64]
@@ -125,7 +126,8 @@ class Evidence:
         # One draw from each equal slice of the weight: with few rows and counts, each exactly.
         offsets = np.random.default_rng(seed).uniform(0.01, 0.99, size)
         drawn = np.searchsorted(ends, (np.arange(size) + offsets) * (ends[-1] / size))
-        self.rows = Rows(examples.schema, np.asfortranarray(examples.values[drawn]))
+        values = [_without_residue(cells) for cells in examples.values[drawn].T]
+        self.rows = Rows(examples.schema, np.array(values).T)
         self.targets, self.seed = examples.targets[drawn], seed
         self.columns = tuple(column for column in columns if column.n_values > 1)
         self.everything = pack(np.ones((1, size)))
@@ -249,8 +251,7 @@ class Situation:
         if self.evidence.targets.dtype.kind == "f":
             # Among many removals, one would lower a cross-validated error by luck.
             weakest = [a for a in weakest if importance[a] < BARELY_NEEDED]
-        halves = (weakest[: len(weakest) // parts] for parts in (1, 2, 4))
-        for gone in chain([[], weakest[:1]], halves, ([a] for a in weakest[1:])):
+        for gone in ([], weakest[: len(weakest) // 2], weakest, *([a] for a in weakest)):
             yield tuple(a for a in current if a not in gone)
 
     def partition(self, depth: int) -> Bits:
@@ -264,7 +265,6 @@ class Situation:
         evidence, tests = self.evidence, [All(()), *self.evidence.plain_tests]
         tests += [t for a in self.constructed if not _is_rule(a) for t in evidence.selectors(a)]
         in_use = [test for path in self.hypothesis.paths for test in path[:4]]
-        in_use += [part for a in self.constructed for part in a.parts()]
         tests += [t for t in in_use if isinstance(t, Selector) and not _is_rule(t.operand)]
         for depth in (0, 3) if self._compares else ():
             likeliest = evidence.best(evidence.equalities, self.partition(depth), 16)
@@ -277,6 +277,14 @@ class Situation:
     def vocabulary(self) -> Attributes:
         """The new attributes whose tests make a search for combinations worth repeating."""
         return tuple(a for a in self.constructed if not isinstance(a, All | AnyOf | Count))
+
+
+def _without_residue(cells: Floats) -> Floats:
+    """Values that differ only by rounding error become one, so that no test tells them apart."""
+    ranks = rank(cells)
+    one_of_each = np.empty(ranks.max() + 2)
+    one_of_each[ranks] = cells
+    return one_of_each[ranks]
 
 
 def _is_rule(attribute: Expression) -> bool:
