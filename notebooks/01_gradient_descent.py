@@ -237,10 +237,10 @@ for name, best in [("squared", squared.argmin()), ("relative", relative.argmin()
 # \Delta_{w_i} = -\beta \, \frac{\partial \varepsilon(w)}{\partial w_i} \qquad (13.4)
 # $$
 #
-# The positive number $\beta$ is the *step size*. Put (13.4) into the sum above and it becomes
-# $-\beta \sum_i (\partial \varepsilon / \partial w_i)^2$, minus a sum of squares. So the error
-# falls unless every slope is zero, provided that the step is small enough for the $\approx$ to
-# hold.
+# The positive number $\beta$ is the *step size*, also called the *learning rate*. Put (13.4) into
+# the sum above and it becomes $-\beta \sum_i (\partial \varepsilon / \partial w_i)^2$, minus a sum
+# of squares. So the error falls unless every slope is zero, provided that the step is small enough
+# for the $\approx$ to hold.
 #
 # We can test this before we know any formula for the slopes. Nudge one weight up and down, and
 # divide the difference in error by the distance: a *finite difference*.
@@ -464,23 +464,23 @@ def learn_incrementally(F, grad_F, w, Phi, y, beta, cycles):
 
 # %% [markdown]
 # The table is sorted by speed, so the learner would see all the slow cars and then all the fast
-# ones. We shuffle it once, and give both learners the same step and the same twelve cycles.
+# ones. We shuffle it once, and give both learners the same step and the same thirty cycles.
 
 # %%
 order = np.random.default_rng(0).permutation(len(y))
-batch = learn_batch(line, line_gradient, start, Phi, y, beta=0.03, cycles=12)
-incremental = learn_incrementally(line, line_gradient, start, Phi[order], y[order], 0.03, 12)
+batch = learn_batch(line, line_gradient, start, Phi, y, beta=0.03, cycles=30)
+incremental = learn_incrementally(line, line_gradient, start, Phi[order], y[order], 0.03, 30)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: batch and incremental paths
 fig, (left, right) = plt.subplots(1, 2, figsize=(8.5, 3.8))
-for ax, ranges in [(left, ((-5, 55), (-5, 75))), (right, ((35, 42), (37, 46)))]:
+for ax, ranges, first in [(left, ((-5, 55), (-5, 75)), 0), (right, ((36, 43), (37, 46)), 25)]:
     draw_surface(ax, *ranges)
-    ax.plot(*incremental.T, color=ORANGE, lw=1.2, label="incremental: 600 steps")
-    ax.plot(*batch.T, "o-", color=BLUE, lw=1.2, label="batch: 12 steps")
-    ax.plot(*w_line, "*", color=RED, ms=13, label="the best line")
+    ax.plot(*incremental[50 * first :].T, color=ORANGE, lw=1.2, label="incremental: 1,500 steps")
+    ax.plot(*batch[first:].T, "o-", color=BLUE, lw=1.2, label="batch: 30 steps")
+    ax.plot(*w_line, "*", color=BLACK, ms=13, label="the best line")
 left.set_title("Two ways down the same surface")
-right.set_title("Close up: the incremental path never rests")
+right.set_title("Last five cycles: batch rests under the star")
 fig.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 plt.show()
 
@@ -533,10 +533,11 @@ plt.show()
 #
 # ## The same rule in the library
 #
-# `ParametricRegressor` is this chapter behind `fit` and `predict`. By default it looks after
-# several things for you: it chooses the step, evens out the scales of the weights, averages the
-# examples' changes, shuffles the examples, and stops when the error stands still. Chapter 2 gives
-# the reasons. The settings in `plain` switch all of that off, and then it must match our own loops.
+# `ParametricRegressor` is this chapter behind `fit` and `predict`. Its file opens with our
+# equations as small functions, which `ParametricRegressor??` will help you to find. By default it
+# looks after several things for you: it evens out the scales of the weights, chooses how far to
+# move, and stops when the error stands still. Chapters 2 and 3 show how. The settings in `plain`
+# switch all of that off, and then it must match our own loops.
 
 # %%
 from approx_lib import ParametricRegressor

@@ -21,18 +21,22 @@
 # StatLib.) Heavy cars are plainly thirstier, and a straight line looks like a fair first try. (The
 # table calls the mass `weight`. We keep that word for $w$.)
 #
-# **You need:** the generalised delta rule of [chapter 1](01_gradient_descent.ipynb), and the dot
-# product. Eigenvalues appear once, and are explained.
+# **You need:** the generalised delta rule of [chapter 1](01_gradient_descent.ipynb), the dot
+# product, and the product and transpose of matrices. Eigenvalues are explained where we need them.
 #
-# **You will derive:** equations (13.10) to (13.19), and the largest step that is safe.
+# **You will derive:** equations (13.10) to (13.19), the largest step that is safe, and what a
+# learner must add to the rule if it is to work on a table as it comes.
 
 # %%
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 
 from approx_lib.book.data import load
 from approx_lib.book.sliders import explore
-from approx_lib.book.style import BLACK, BLUE, GREEN, GREY, ORANGE, RED, use_style
+from approx_lib.book.style import BLACK, BLUE, GREEN, GREY, RED, use_style
 
 use_style()
 auto = load("ISLR", "Auto")
@@ -102,7 +106,6 @@ def predict(w, Phi):
 # %% tags=["check-13.10", "check-13.11"]
 w, Phi = np.array([10.0, -1, 5]), with_constant([[2, 3], [0, 0]])
 assert predict(w, Phi).tolist() == [22, 5]
-assert predict(w, Phi)[0] == sum(Phi[0, i] * w[i] for i in range(3))
 
 # %% [markdown]
 # ## The delta rule
@@ -144,8 +147,8 @@ assert sympy.Matrix([h.diff(w_i) for w_i in weights]) == features
 # $$
 #
 # This is the *delta rule*, also known as the *LMS* (least mean squares) or *Widrow–Hoff* rule.
-# Drawn as a diagram, with the features as inputs wired through weights to one adding unit, the same
-# learner is called a *simple perceptron*: the smallest neural network there is.
+# If you picture the features as inputs, wired through their weights to one adding unit, the same
+# learner is a *simple perceptron*: the smallest neural network there is.
 
 
 # %%
@@ -181,13 +184,15 @@ assert np.allclose(batch_change(w, tiny_Phi, tiny_y, 0.1), [0.8, 0.5])
 # In this form two facts are easy to see. A weight whose feature is zero does not change, which
 # chapter 6 turns into great speed. And a weight whose feature is 3,504, like the first car's mass
 # in pounds, changes 3,504 times as much as the intercept does, which is a clue to our explosion.
+#
+# To check the first fact, we set one feature of an example to zero. With the weights $(1, 0)$, the
+# features $(0, 1)$ and the target 3, the error is 3, and only the second weight should move, by
+# 0.3. Adding that example to the tiny set should leave the first component of the batch change at
+# 0.8.
 
 # %% tags=["check-13.16", "check-13.17"]
-errors = tiny_y - predict(w, tiny_Phi)
-for i in range(2):
-    terms = [0.1 * errors[k] * tiny_Phi[k, i] for k in range(2)]
-    assert np.isclose(terms[0], lms_change(w, tiny_Phi[0], tiny_y[0], 0.1)[i])
-    assert np.isclose(sum(terms), batch_change(w, tiny_Phi, tiny_y, 0.1)[i])
+assert np.allclose(lms_change(w, np.array([0.0, 1]), 3, 0.1), [0, 0.3])
+assert np.allclose(batch_change(w, with_constant([1, 2, 0]), np.array([3, 5, 3]), 0.1), [0.8, 0.8])
 
 
 # %% [markdown]
@@ -274,9 +279,10 @@ for beta in (0.005, 0.01):
 # linear algebra. Such a matrix has a set of perpendicular directions, its *eigenvectors*, along
 # each of which it simply multiplies by a number $\lambda$, the *eigenvalue*. They are the axes of
 # the oval contours that we saw in chapter 1, and $\lambda$ is how sharply the bowl curves along
-# that axis. So a cycle multiplies the part of $d$ that lies along an axis by $1 - \beta \lambda$.
-# That part shrinks if the factor lies between −1 and 1, which means $0 < \beta \lambda < 2$. The
-# steepest axis, with the largest eigenvalue, is the first to fail:
+# that axis. None is negative, since the bowl nowhere curves downwards, and none is zero unless some
+# feature merely repeats the others. So a cycle multiplies the part of $d$ that lies along an axis
+# by $1 - \beta \lambda$. That part shrinks if the factor lies between −1 and 1, which means
+# $0 < \beta \lambda < 2$. The steepest axis, with the largest eigenvalue, is the first to fail:
 #
 # $$
 # \beta < \frac{2}{\lambda_{\max}}
@@ -309,7 +315,7 @@ def draw_cliff(beta):
     right.plot(beta, curve[-1], "o", color=BLUE, ms=9)
     right.axvline(limit, color=RED, ls=":")
     right.text(limit - 0.0001, 1e3, r"$2 / \lambda_{\max}$", color=RED, ha="right")
-    right.set(xlabel="step size β", title="After 40 cycles: the best step is beside the cliff")
+    right.set(xlabel="step size β", title="The error after 40 cycles")
     return fig
 
 
@@ -400,12 +406,12 @@ plt.show()
 #
 # $$
 # \Delta_w = \sum_{x \in T} \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\sum_{i=0}^{n} w_i}
-#   \qquad (13.18)
+#   \quad \text{(faulty)} \qquad (13.18)
 # $$
 #
 # $$
 # \Delta_w(x) = \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\sum_{i=0}^{n} w_i}
-#   \qquad (13.19)
+#   \quad \text{(faulty)} \qquad (13.19)
 # $$
 #
 # ### The printed denominator fails
@@ -450,7 +456,7 @@ fig, axes = plt.subplots(1, 2, figsize=(8.5, 3.6))
 for ax, phi, w, beta in [(axes[0], [1, 1], [-1, -1], 0.5), (axes[1], [100, 1], [-1, -1], 0.1)]:
     for (name, denominator), style in zip(denominators.items(), ("o-", "s-", "^--")):
         errors = errors_on_one_example(denominator, w, phi, beta)
-        colour = {"o-": RED, "s-": ORANGE, "^--": BLUE}[style]
+        colour = {"o-": RED, "s-": GREY, "^--": BLUE}[style]
         ax.semilogy(np.abs(errors), style, color=colour, label=name)
     ax.set(xlabel="update", title=f"φ = {tuple(phi)}, β = {beta}")
 axes[0].set_ylabel("size of the error")
@@ -475,10 +481,11 @@ plt.show()
 #
 # $$
 # \Delta_w(x) = \frac{\beta \big(f(x) - h_w(x)\big) \, \phi(x)}{\lVert \phi(x) \rVert^2}
+#   \qquad (13.19')
 # $$
 #
-# Any $\beta$ between 0 and 2 is now safe, and the lecture's range of 0.01 to 0.5 becomes good
-# advice. For features that are 0 or 1, $\phi_i^2 = \phi_i$, so this is exactly the rule of the
+# Any $\beta$ between 0 and 2 is now safe, and that includes all of the lecture's range of 0.01 to
+# 0.5. For features that are 0 or 1, $\phi_i^2 = \phi_i$, so this is exactly the rule of the
 # lecture's text. The batch form (13.18) takes the same denominator, and is as safe if its terms are
 # averaged and not summed.
 #
@@ -497,6 +504,22 @@ for phi in raw_Phi[:20]:
     assert np.isclose(18.0 - w @ phi, (1 - 0.3) * 18.0)
 
 # %% [markdown]
+# Safe does not mean quick, however. Here is the normalised rule on the raw cars, beside the same
+# rule on the standardised ones.
+
+# %%
+order = np.random.default_rng(0).permutation(len(y))
+for name, Phi in [("raw", raw_Phi), ("standardised", standard_Phi)]:
+    w = learn_incrementally(Phi[order], y[order], [0.1] * 60, normalised_change)[-1]
+    print(f"{name}: RMSE {rmse(w, Phi, y):.1f} mpg after 60 cycles")
+print(f"guessing the mean: {y.std():.1f} mpg")
+
+# %% [markdown]
+# On the raw features nothing explodes, but the result is worse than guessing the mean. Dividing by
+# $\lVert \phi \rVert^2$ shortens the step and leaves the valley as narrow as it was, so it is no
+# substitute for standardising. A stream can be standardised too, by the means and deviations of the
+# examples so far.
+#
 # ## Changing the step as we go
 #
 # Among the safe steps there is still a trade. A large one learns fast, and then trembles widely
@@ -505,7 +528,6 @@ for phi in raw_Phi[:20]:
 # a small constant step, on the standardised cars in a shuffled order.
 
 # %%
-order = np.random.default_rng(0).permutation(len(y))
 Phi, targets, t = standard_Phi[order], y[order], np.arange(60)
 schedules = {
     "constant 0.05": np.full(60, 0.05),
@@ -520,7 +542,7 @@ excess = {name: rmse(path, Phi, targets) - best for name, path in paths.items()}
 large, small, decaying = excess.values()
 assert decaying[-1] < small[-1] < large[-1]
 fig, ax = plt.subplots(figsize=(7, 3.4))
-for (name, curve), colour in zip(excess.items(), (RED, ORANGE, BLUE)):
+for (name, curve), colour in zip(excess.items(), (RED, GREY, BLUE)):
     ax.semilogy(curve, color=colour, label=name)
 ax.set(xlabel="cycle", ylabel="RMSE above the best (mpg)")
 ax.set_title("A decaying step is both quick and accurate")
@@ -537,20 +559,23 @@ plt.show()
 # itself. If this cycle moved the weights the same way as the last (the two moves have a positive
 # dot product), we are still travelling and can speed up. If it moved them back, we are bouncing
 # around the bottom and should slow down. Here is that idea for batch learning, with one more
-# safeguard: a move that raises the error is not made.
+# safeguard: a cycle that finds the error higher than before undoes the last move.
 
 
 # %%
 def learn_adaptively(Phi, y, beta, cycles):
-    w, last_move, betas = np.zeros(Phi.shape[1]), np.zeros(Phi.shape[1]), []
+    w = previous = np.zeros(Phi.shape[1])
+    last_move, betas = None, []
     for _ in range(cycles):
         betas.append(beta)
+        if rmse(w, Phi, y) > rmse(previous, Phi, y) * (1 + 1e-9):
+            w, last_move, beta = previous, None, 0.5 * min(betas[-2:])
+            continue
         move = batch_change(w, Phi, y, beta)
-        helps = rmse(w + move, Phi, y) <= rmse(w, Phi, y)
-        beta *= 1.2 if helps and move @ last_move >= 0 else 0.5
-        last_move = move if helps else np.zeros_like(move)
-        w = w + last_move
-    return w, betas
+        if last_move is not None:
+            beta *= 1.2 if move @ last_move > 0 else 0.5
+        previous, w, last_move = w, w + move, move
+    return previous, betas
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -567,8 +592,9 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# Started hundreds of times too large or thousands of times too small, the adaptive step ends up
-# hovering about the limit that we needed eigenvalues to compute.
+# Started hundreds of times too large or thousands of times too small, the adaptive step finds its
+# way to the limit that we needed eigenvalues to compute. It does not rest there. It climbs some way
+# past the limit, which does no harm for a few cycles, is cut back, and climbs again.
 #
 # ## The same rule in the library
 #
@@ -578,9 +604,13 @@ plt.show()
 from approx_lib import DeltaRuleRegressor
 
 
-def library_weights(**settings):
+def library(**settings):
     plain = dict(scale=False, shuffle=False, average=False, tol=None, max_cycles=60)
-    model = DeltaRuleRegressor(**plain, **settings).fit(Phi[:, :3], targets)
+    return DeltaRuleRegressor(**plain | settings).fit(Phi[:, :3], targets)
+
+
+def library_weights(**settings):
+    model = library(**settings)
     return np.append(model.coef_, model.intercept_)
 
 
@@ -592,6 +622,8 @@ assert np.allclose(library_weights(step_size=0.05), paths["constant 0.05"][-1])
 assert np.allclose(library_weights(step_size=0.05, schedule="decay", decay=1), decayed)
 assert np.allclose(library_weights(step_size=0.1, normalise=True), normalised)
 assert np.allclose(library_weights(step_size=0.001, mode="batch"), batch)
+adaptive = library(step_size=1.0, mode="batch", schedule="adaptive", max_cycles=40)
+assert np.allclose(adaptive.steps_, learn_adaptively(Phi, targets, 1.0, 40)[1])
 
 # %% [markdown]
 # Asked to repeat our opening mistake, it refuses:
@@ -603,10 +635,262 @@ except ValueError as problem:
     print(problem)
 
 # %% [markdown]
-# By default it does what this chapter has learnt. It standardises, shuffles in every cycle, never
-# lets an update pass its target, adapts the step, and stops when the error stands still. The
-# weights come back in the units of the table, as `coef_` and `intercept_`. We keep every fourth car
-# aside, to see how it does on cars that it has not met.
+# ## What the defaults add
+#
+# Left to itself, the library standardises the columns, starts from the mean target, and learns
+# incrementally in a new random order in every cycle. This section builds the rest of what it does,
+# one piece at a time. (A large table is shuffled in runs of eight rows, which are quicker to fetch
+# from memory.)
+#
+# ### A first step that suits the table
+#
+# The number that matters in an update is $\beta \lVert \phi \rVert^2$, the fraction of the
+# example's error that the update removes. Call it the *gain*. A gain of 1 trusts the last example
+# completely, which suits a small table with many features. With many examples for each feature,
+# each should count for less, or the weights will tremble. The library's rule of thumb for $n + 1$
+# features is a gain of $2 \sqrt{(n + 1) / \lvert T \rvert}$, and at most one half. It turns that
+# into a step by dividing by the mean of $\lVert \phi \rVert^2$.
+#
+# An unusual example can be far longer than the mean, and would overshoot. So an automatic step is
+# also *capped*, example by example, at a gain of 1.
+
+
+# %%
+def automatic_step(Phi, n_examples):
+    gain = min(0.5, 2 * np.sqrt(Phi.shape[1] / n_examples))
+    return gain / np.mean(np.sum(Phi**2, axis=1))
+
+
+def capped_change(w, phi, f, beta):
+    return lms_change(w, phi, f, min(beta, 1 / (phi @ phi)))
+
+
+# %%
+beta = automatic_step(Phi, len(Phi))
+one_cycle = learn_incrementally(Phi, targets, [beta], capped_change)[-1]
+assert np.allclose(library_weights(max_cycles=1), one_cycle)
+print(f"β = {beta:.3f}; RMSE {rmse(one_cycle, Phi, targets):.2f} after a cycle, {best:.2f} at best")
+
+# %% [markdown]
+# One cycle has done most of the work. From there the step adapts as it did above, with two
+# allowances for the noise of single examples. A cycle is undone only if it finds the mean squared
+# error four times as high, and the step goes on growing, zigzag or not, as long as each cycle takes
+# a tenth off that error.
+#
+# ### Crossing a narrow valley
+#
+# Standardising cannot help when two features nearly repeat each other. Below, the second feature is
+# the first plus a little of something else, and the target is that something else. The answer needs
+# two large weights of opposite signs, and it lies far along a valley whose floor is almost level.
+
+# %%
+rng = np.random.default_rng(0)
+common, hidden, noise = rng.normal(size=(3, 1000))
+twins_Phi = with_constant(np.column_stack([common, common + 0.014 * hidden]))
+twins_y = hidden + 0.1 * noise
+print(f"the features are correlated to {np.corrcoef(twins_Phi[:, :2].T)[0, 1]:.4f}")
+
+# %% [markdown]
+# A rule creeps along such a floor so slowly that it seems to have finished. Two ideas get it moving
+# again, and both work on batch cycles.
+#
+# The first is to stop guessing the step. Write $g = \Phi^\top (y - \Phi w)$ for the batch change
+# with a step of 1. If we move by $s$ times a vector $d$, the expansion in "There is only one
+# valley" says that the error changes by $-s \, d^\top g + \frac{1}{2} s^2 \lVert \Phi d \rVert^2$.
+# That is a parabola in $s$, and its lowest point is at
+#
+# $$
+# s = \frac{d^\top g}{\lVert \Phi d \rVert^2}
+# $$
+#
+# The second is to stop zigzagging. After such a move the ground is level along $d$, and we would
+# like it to stay level during the next move, $d'$. That move changes $g$ by a multiple of
+# $\Phi^\top \Phi \, d'$, so the condition is $d^\top \Phi^\top \Phi \, d' = 0$. Two directions that
+# meet it are called *conjugate*. Take $d' = g' + m \, d$, the new batch change plus some of the
+# last direction. The last move changed $g$ by $g' - g = -s \, \Phi^\top \Phi \, d$, so the
+# condition reads $(g' - g)^\top (g' + m \, d) = 0$. The ground is level along all earlier
+# directions, which makes $g'$ perpendicular to both $d$ and $g$, and $g^\top d = g^\top g$. What
+# remains is
+#
+# $$
+# m = \frac{g'^\top g'}{g^\top g}
+# $$
+#
+# This is the method of *conjugate gradients*, and the term $m \, d$ is known as *momentum*. No move
+# spoils the work of an earlier one, so in exact arithmetic $n + 1$ moves reach the minimum.
+
+
+# %%
+def conjugate_gradients(Phi, y, w, cycles):
+    path, g = [w], (y - Phi @ w) @ Phi
+    d = g
+    for _ in range(cycles):
+        path.append(path[-1] + (d @ g) / np.sum((Phi @ d) ** 2) * d)
+        new_g = (y - Phi @ path[-1]) @ Phi
+        d, g = new_g + (new_g @ new_g) / (g @ g) * d, new_g
+    return np.array(path)
+
+
+# %%
+betas = [automatic_step(twins_Phi, 1000)] * 10
+rough = learn_incrementally(twins_Phi, twins_y, betas, capped_change)
+finished = conjugate_gradients(twins_Phi, twins_y, rough[-1], cycles=3)
+model = DeltaRuleRegressor().fit(twins_Phi[:, :2], twins_y)
+assert np.allclose(model.coef_, finished[-1, :2], rtol=1e-4)
+print("weights:", finished[-1, :2].round(1))
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: finishing by conjugate gradients
+creeping = learn_incrementally(twins_Phi, twins_y, betas * 4, capped_change)
+assert rmse(creeping[-1], twins_Phi, twins_y) > 8 * rmse(finished[-1], twins_Phi, twins_y)
+fig, ax = plt.subplots(figsize=(7, 3.4))
+ax.plot(rmse(creeping, twins_Phi, twins_y), color=RED, label="the delta rule alone")
+curve = rmse(finished, twins_Phi, twins_y)
+ax.plot(range(10, 14), curve, "o-", color=BLUE, label="conjugate gradients, from cycle 10")
+ax.axhline(0.1, color=BLACK, ls=":", lw=1, label="the noise")
+ax.set(xlabel="cycle", ylabel="RMSE", ylim=(0, 1.15))
+ax.set_title("Three conjugate moves cross a valley in which the rule only creeps")
+ax.legend(loc="center right")
+plt.show()
+
+# %% [markdown]
+# The library hands over to conjugate gradients once three cycles in a row have errors within 1% of
+# each other. It also divides each component of $g$ by the mean square of its feature. For a
+# standardised column that is 1, but it matters for labels, to which we now turn.
+#
+# ### Rare labels
+#
+# A column of labels, such as a car's make, enters a linear hypothesis as one *indicator* for each
+# label: a feature that is 1 for the examples with that label and 0 for all others. (This is also
+# called *one-hot* coding.) By (13.17), an indicator's weight moves only when its label comes by. So
+# a rare label makes another narrow valley, and the rule stops long before that weight has grown to
+# its size. The finishing moves put that right.
+#
+# But is it always right? If only one example has some label, the exact weight fits that example
+# perfectly, noise and all, and passes the noise on to every later example with the label. The
+# rule's unfinished weight may well predict better.
+#
+# We can decide by counting. Suppose that the noise has the variance $\sigma^2$. Each weight that is
+# fitted to pure noise lowers the sum of squared errors on the training set by about $\sigma^2$, and
+# raises it on as many new examples by the same amount. So finishing $p$ weights is worth while only
+# if it gains more than $2 p \sigma^2$ on the training set. This is *Mallows' $C_p$*. We estimate
+# $\sigma^2$ from the finished fit, and let no error count for more than $5 \sigma$, so that a few
+# outliers cannot decide.
+
+
+# %%
+def worth_finishing(rough_errors, exact_errors, p):
+    variance = np.sum(exact_errors**2) / (len(exact_errors) - p)
+    before, after = (np.minimum(e**2, 25 * variance).sum() for e in (rough_errors, exact_errors))
+    return before - after >= 2 * p * variance
+
+
+# %% [markdown]
+# For a test we make up 600 sales in 200 shops, so that many shops have only one or two. In one
+# version the shops are all alike, and in the other they differ a great deal. Five cycles of the
+# rule stand for the unfinished fit, NumPy supplies the exact one, and 600 further sales judge both.
+
+# %%
+shop, size = rng.integers(200, size=1200), rng.normal(size=1200)
+sales = pd.DataFrame({"size": size, "shop": pd.Categorical(shop)})
+shops_Phi = with_constant(np.column_stack([size, np.eye(200)[shop]]))
+effect, noise = rng.normal(size=200)[shop], rng.normal(size=1200)
+old, new = slice(600), slice(600, None)
+
+# %%
+for name, takings in {"alike": size + noise, "different": size + 3 * effect + noise}.items():
+    early = learn_incrementally(shops_Phi[old], takings[old], [0.05] * 5, capped_change)[-1]
+    exact = np.linalg.lstsq(shops_Phi[old], takings[old])[0]
+    errors = [takings - shops_Phi @ w for w in (early, exact)]
+    finish = worth_finishing(errors[0][old], errors[1][old], p=202)
+    errors.append(takings - DeltaRuleRegressor().fit(sales[old], takings[old]).predict(sales))
+    scores = [np.sqrt(np.mean(e[new] ** 2)) for e in errors]
+    assert finish == (scores[1] < scores[0]) and scores[2] < 1.1 * min(scores[:2])
+    print("shops {}: early {:.2f}, exact {:.2f}, library {:.2f};".format(name, *scores), end=" ")
+    print("Cp says", "finish" if finish else "stop early")
+
+# %% [markdown]
+# The count picks the better fit both times, without seeing the new sales. The library applies it
+# whenever some label has no more than two examples, and otherwise always finishes.
+#
+# ### A stream in a bad order
+#
+# `partial_fit` learns from a stream, a chunk at a time. It cannot shuffle what has not yet arrived,
+# and a rule remembers mostly its last few examples. Here the cars arrive from the thirstiest to the
+# most frugal.
+#
+# The cure is *replay*: keep a sample of the examples so far, and after each new one, learn again
+# from a few of those, drawn at random. The step is the automatic one for the number of examples
+# seen.
+
+
+# %%
+def learn_stream(Phi, y, replays):
+    w = np.append(np.zeros(Phi.shape[1] - 1), y[0])  # start from the first target
+    path, rng = [], np.random.default_rng(0)
+    for t in range(len(y)):
+        beta = automatic_step(Phi[: t + 1], t + 1)
+        for i in [t, *rng.integers(t + 1, size=replays)]:
+            w = w + capped_change(w, Phi[i], y[i], beta)
+        path.append(w)
+    return np.array(path)
+
+
+# %%
+by_mpg = np.argsort(y, kind="stable")
+streams = {k: learn_stream(standard_Phi[by_mpg], y[by_mpg], replays=k) for k in (0, 4)}
+model = DeltaRuleRegressor()
+for chunk in np.array_split(by_mpg, 20):
+    model.partial_fit(X.iloc[chunk], y[chunk])
+scores = [rmse(path[-1], standard_Phi, y) for path in streams.values()]
+scores.append(np.sqrt(np.mean((y - model.predict(X)) ** 2)))
+assert max(scores[1:]) < 0.6 * scores[0]
+print("RMSE with no replay {:.1f}, with four {:.1f}, by the library {:.1f}".format(*scores))
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: replay
+fig, ax = plt.subplots(figsize=(7, 3.4))
+for path, name, colour in zip(streams.values(), ("no replay", "four replays"), (RED, BLUE)):
+    ax.plot(rmse(path, standard_Phi, y), color=colour, label=name)
+ax.axhline(best, color=BLACK, ls=":", lw=1, label="the best linear hypothesis")
+ax.set(xlabel="cars seen, in order of mpg", ylabel="RMSE on all cars (mpg)", ylim=(0, 18))
+ax.set_title("On a sorted stream, the rule needs replay to serve all the cars")
+ax.legend(loc="upper right")
+plt.show()
+
+# %% [markdown]
+# The library replays four examples for each new one too. Our loop keeps every example, but a stream
+# may never end, so the library gives each a random number and keeps the 16,384 with the lowest.
+# That leaves an even sample however long the stream is. Replay assumes that the old examples are
+# still true. If the target drifts, give a number for `step_size`, and you get the plain rule with
+# its short memory (exercise 4).
+#
+# ### One wild cell
+#
+# Tables often mark an unknown value with a code such as 99999. One such cell is enough to flatten a
+# slope, because any slope worth having would give that example an enormous error. Yet a far value
+# can also be true, and then its target is usually far out as well. So we call a cell *wild* if it
+# lies more than 30 times the range of the other cells beyond them while its target is ordinary, and
+# we treat it as missing. A missing number is replaced by the column's mean and gets an indicator of
+# its own, so its example has no say in the slope.
+
+# %%
+spoilt = X.astype(float)
+spoilt.iloc[0, 2] = 99999  # the first car's year
+filled = spoilt.replace(99999, X["year"][1:].mean()).assign(missing=np.arange(len(y)) == 0)
+slopes = [np.linalg.lstsq(with_constant(t.astype(float)), y)[0][2] for t in (X, spoilt, filled)]
+with warnings.catch_warnings(record=True) as said:
+    warnings.simplefilter("always")
+    assert np.isclose(DeltaRuleRegressor().fit(spoilt, y).coef_[2], slopes[2], rtol=0.01)
+print(said[0].message)
+print("mpg per year: clean {:.2f}, spoilt {:.2f}, mended {:.2f}".format(*np.abs(slopes)))
+
+# %% [markdown]
+# ## On real data
+#
+# Now for the question with which we began. The weights come back in the units of the table, as
+# `coef_` and `intercept_`. We keep every fourth car aside, to see how the hypothesis does on cars
+# that it has not met.
 
 # %%
 held_out = np.arange(len(y)) % 4 == 0
@@ -638,10 +922,9 @@ plt.show()
 #
 # **Choose the delta rule** when examples arrive as a stream or the target changes over time
 # (`partial_fit` carries on from the present weights), or when features are very many and mostly
-# zero. An update costs two multiplications per feature, and no example is stored. **Do not** when
-# the table is at hand and has a modest number of columns, above all if they are strongly
-# correlated: they make a narrow valley that standardising does not widen, and least squares
-# (chapter 4) is exact.
+# zero. An update costs two multiplications per feature, and the plain rule stores no example. **Do
+# not** when the table is at hand and has a modest number of columns: least squares (chapter 4)
+# then gives the same answer directly.
 #
 # ## Recap
 #
@@ -651,9 +934,11 @@ plt.show()
 #   false minima.
 # - Batch learning is stable only for $\beta < 2 / \lambda_{\max}$. An incremental update is safe
 #   for $\beta \lVert \phi \rVert^2 < 2$.
-# - Standardise the features, or normalise by $\lVert \phi \rVert^2$, which repairs (13.18) and
-#   (13.19).
+# - Dividing by $\lVert \phi \rVert^2$, as in (13.19′), repairs (13.18) and (13.19) and makes a
+#   step safe. It is standardising that makes learning quick.
 # - A decaying or adaptive step gives speed first and accuracy later.
+# - Correlated features and rare labels make narrow valleys, which conjugate gradients cross.
+# - Replaying earlier examples lets the rule learn from a sorted stream.
 #
 # ## Exercises
 #

@@ -55,7 +55,7 @@ def rmse(model, X, y):
 def draw_enzyme(models, title, right=1.2):
     grid = np.linspace(0.002, right, 500)[:, None]
     fig, ax = plt.subplots(figsize=(7, 3.6))
-    for (name, model), colour in zip(models.items(), (RED, ORANGE, BLUE)):
+    for (name, model), colour in zip(models.items(), (RED, GREEN, BLUE)):
         label = f"{name}: RMSE {rmse(model, X, y):.0f}"
         ax.plot(grid, model.predict(grid), color=colour, label=label)
     ax.plot(X, y, "o", color=BLACK)
@@ -195,17 +195,57 @@ def saturation_gradient(X, w):
 # %% [markdown]
 # One weight will be in the hundreds and the other in the hundredths, which makes a valley as narrow
 # as the raw features made in chapter 2. There we rescaled the features. Here the derivatives play
-# the part of the features, so `ParametricRegressor` rescales by them: it divides each weight's step
-# by the mean square of that weight's derivative. SciPy's curve fitter gives us an independent
-# answer.
+# the part of the features, so when `ParametricRegressor` runs the rule, it divides each weight's
+# step by the mean square of that weight's derivative.
+#
+# ### Looking ahead
+#
+# By default it does something quicker still. The rule corrects the errors as they are now, although
+# the move itself will remove some of them, and that is why a large step overshoots. Let $J$ be the
+# matrix with a row $\nabla_w h_w(x)$ for each example, and $e$ the column of errors. The batch rule
+# (13.7) is then $\Delta_w = \beta J^\top e$. A small move changes the predictions by $J \Delta_w$,
+# so the errors that will *remain* are about $e - J \Delta_w$. Put those into the rule instead, and
+# collect the terms in $\Delta_w$:
+#
+# $$
+# \Delta_w = \beta J^\top (e - J \Delta_w)
+# \quad \Longrightarrow \quad \Big(J^\top J + \frac{1}{\beta} I\Big) \Delta_w = J^\top e
+# $$
+#
+# where $I$ is the identity matrix. This is a small system of linear equations, one for each weight.
+# For a small $\beta$ it gives the plain rule. For a large one it goes to the bottom of the valley,
+# as far as the slopes can tell, and stops there. The slopes tell the truth only nearby, so we raise
+# $\beta$ after a move that helps, and cut it in place of one that does not. This is the method of
+# *Levenberg and Marquardt*.
+
 
 # %%
-from scipy.optimize import curve_fit
+def look_ahead(F, grad_F, w, X, y, cycles, beta=1e-3):
+    w = np.array(w, dtype=float)
+    for _ in range(cycles):
+        e, J = y - F(X, w), grad_F(X, w)
+        moved = w + np.linalg.solve(J.T @ J + np.eye(len(w)) / beta, J.T @ e)
+        helps = np.sum((y - F(X, moved)) ** 2) < np.sum(e**2)
+        w, beta = (moved, beta * 10) if helps else (w, beta / 10)
+    return w
 
-kinetic = ParametricRegressor(saturation, saturation_gradient, initial_weights=[100, 1]).fit(X, y)
-reference, _ = curve_fit(lambda X, *w: saturation(X, w), X, y, p0=[200, 0.1])
-assert np.allclose(kinetic.weights_, reference, rtol=1e-3)
+
+# %% [markdown]
+# The library leaves these moves to SciPy's `least_squares`, a close relative that limits the length
+# of a move (its *trust region*) instead of choosing $\beta$. It should arrive where we do. For
+# comparison, we also let it run the rule itself, with an adaptive step.
+
+# %%
+enzyme_model = dict(mapping=saturation, gradient=saturation_gradient, initial_weights=[100, 1])
+kinetic = ParametricRegressor(**enzyme_model).fit(X, y)
+by_rule = ParametricRegressor(**enzyme_model, step_size=0.1, schedule="adaptive").fit(X, y)
+ours = look_ahead(saturation, saturation_gradient, [100, 1], X, y, cycles=30)
+assert np.allclose(kinetic.weights_, ours, rtol=1e-3) and kinetic.n_iter_ < by_rule.n_iter_ / 4
+assert np.allclose(by_rule.weights_, ours, rtol=1e-2)
 print(f"top speed {kinetic.weights_[0]:.0f}, half of it at {kinetic.weights_[1]:.3f} ppm")
+
+# %% [markdown]
+# Both reach the same weights, and looking ahead takes less than a quarter of the cycles.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: three hypotheses for the enzyme
@@ -293,10 +333,10 @@ plt.show()
 # reach the better fit it would have to let go of that ramp first, and the error would rise on the
 # way. Is it truly a *local minimum*, or has learning merely become slow?
 #
-# With one weight we would check that the first derivative is zero and the second is positive. With
-# seven, the gradient (13.5) must be zero and the ground must curve upwards along every axis. As in
-# chapter 2, the curvatures are the eigenvalues of a matrix: that of the second derivatives, which
-# we get by nudging the gradient.
+# With one weight it would be enough to find the first derivative zero and the second positive. With
+# seven, it is enough that the gradient (13.5) is zero and that the ground curves upwards along
+# every axis. As in chapter 2, the curvatures are the eigenvalues of a matrix. Here it is the matrix
+# of second derivatives, called the *Hessian*, which we get by nudging the gradient.
 
 
 # %%
@@ -499,14 +539,31 @@ for update, setting in settings.items():
     model = ExponentiatedGradientRegressor(step_size=0.05, max_cycles=1, **plain, **setting)
     assert np.allclose(np.append(model.fit(Phi, target).coef_, model.intercept_), signed(w))
 
+# %% [markdown]
+# Under its defaults the weights start small, adding up to one half, and the target is standardised
+# along with the features. The step is chosen as in chapter 2, with $\sum_i w_i \phi_i^2$ in the
+# place of $\lVert \phi \rVert^2$, and cut by `multiply_with_care`. Here is one such cycle.
+
+# %%
+model = ExponentiatedGradientRegressor(max_cycles=1, tol=None, shuffle=False).fit(Phi, target)
+standard = np.column_stack([(Phi - Phi.mean(axis=0)) / Phi.std(axis=0), np.ones(len(Phi))])
+w = np.full(12, 0.5 / 12)
+for phi, f in zip(standard, (target - target.mean()) / target.std()):
+    w = multiply_with_care(w, doubled(phi), f, model.steps_[0])
+assert np.allclose(model.predict(Phi), target.mean() + target.std() * standard @ signed(w))
+
 
 # %% [markdown]
+# Correlated features slow this rule as much as the additive one, so it too ends with the conjugate
+# gradients of chapter 2, unless `tol=None`, and it replays a stream in the same way.
+#
 # ## When few of many features matter
 #
 # Now the race. Both rules see the same stream of 400 examples, once. The additive rule gets the
 # step $1 / \lVert \phi \rVert^2$, which removes the whole error on each example, and is its best on
-# noise-free data like these. The multiplicative rule gets $\beta = 0.15$, cut when unsafe, and
-# starts with every weight at 0.001.
+# noise-free data like these. The multiplicative rule starts with all 400 weights at 0.001, so that
+# together they are well below the total of 3 that they must reach. At that total, $\beta = 0.15$
+# removes about half of an example's error, and we use that step, cut when unsafe.
 
 
 # %%
@@ -558,9 +615,10 @@ explore(draw_race, relevant=([1, 3, 10, 30, 100, 200], 3))
 # %% [markdown]
 # With three relevant features the multiplicative rule has found them after 100 examples, half as
 # many as there are features, and its error is about a tenth of its rival's. Its useless weights
-# never grew, so they never had a step size to wander with. The additive rule does not care how many
-# features matter; its curve hardly moves with the slider. When all of them matter, it wins. Neither
-# rule is better in general. Each makes a different bet about the target.
+# never grew, so they never had a step size to wander with. For the same reason the little that they
+# did pick up is slow to go, and the curve flattens near 0.1. The additive rule does not care how
+# many features matter; its curve hardly moves with the slider. When all of them matter, it wins.
+# Neither rule is better in general. Each makes a different bet about the target.
 #
 # ## On real data
 #
@@ -580,7 +638,7 @@ def held_out_rmse(learner, extra):
 
 
 # %%
-extras = [0, 30, 100, 300, 600, 1000, 2000]
+extras = [0, 30, 73, 150, 300, 600, 1000, 2000]
 scores = {
     "additive": [held_out_rmse(DeltaRuleRegressor, extra) for extra in extras],
     "multiplicative": [held_out_rmse(ExponentiatedGradientRegressor, extra) for extra in extras],
@@ -588,7 +646,8 @@ scores = {
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: real features among useless ones
-assert all(m < 0.85 * a for a, m in list(zip(*scores.values()))[3:])
+assert all(m < 0.85 * a for a, m in list(zip(*scores.values()))[4:])
+assert all(np.argmax(errors[:4]) == 2 for errors in scores.values())
 fig, ax = plt.subplots(figsize=(7, 3.4))
 ax.axhline(
     np.sqrt(np.mean((mpg[80:] - mpg[:80].mean()) ** 2)),
@@ -599,14 +658,15 @@ ax.axhline(
 )
 for (name, errors), colour in zip(scores.items(), (ORANGE, BLUE)):
     ax.plot(extras, errors, "o-", color=colour, label=name)
-ax.set(xlabel="columns of noise", ylabel="held-out RMSE (mpg)", ylim=(0, 8.5))
+ax.set(xlabel="columns of noise", ylabel="held-out RMSE (mpg)", ylim=(0, None))
 ax.set_title("Among hundreds of useless columns, the multiplicative rule finds the real ones")
 ax.legend(loc="lower right")
 plt.show()
 
 # %% [markdown]
-# Both rules suffer near 100 columns. There they have only just enough features to fit all 80 cars
-# exactly, and doing so takes large weights on the noise, whichever rule finds them. With many more
+# Both rules have a peak at 73 columns of noise. With the six real features and the constant, that
+# is only just enough to fit all 80 cars exactly, and doing so takes large weights on the noise,
+# whichever rule finds them. (The second fall of the error is called *double descent*.) With more
 # columns there are countless exact fits, and it matters which one a rule prefers. The
 # multiplicative rule prefers one with a few large weights, and that is nearer the truth.
 #
@@ -623,6 +683,7 @@ plt.show()
 # - Any differentiable mapping has a delta rule. Backpropagation is the one for a multilayer
 #   perceptron.
 # - A mapping that is nonlinear in its weights may have local minima, and learns more slowly.
+#   Allowing for the errors that a move will itself remove saves most of the cycles.
 # - Exponentiated gradient adds to the logarithms of the weights, (13.22) and (13.23), and gets
 #   negative weights by doubling the features (13.24).
 # - Its safe step shrinks as the weights grow, and it shines when few of many features matter.

@@ -100,7 +100,7 @@ plt.show()
 tiny_Phi, tiny_y = with_constant([0, 1, 2]), np.array([1.0, 2, 6])
 w = np.linalg.solve(tiny_Phi[:2], tiny_y[:2])
 assert np.allclose(w, [1, 1])
-assert np.allclose(tiny_Phi @ w, [sum(phi[i] * w[i] for i in range(2)) for phi in tiny_Phi])
+assert np.allclose(tiny_y - tiny_Phi @ w, [0, 0, 3])
 print("errors of the line through the first two points:", tiny_y - tiny_Phi @ w)
 
 
@@ -208,6 +208,7 @@ def correct_digits(w, true_w):
 # %% tags=["erratum-normal-equations-lose-digits"]
 assert 3 < correct_digits(by_inverse(Phi, y), true_w) < 10
 print(f"condition number of Φ: {np.linalg.cond(Phi):.0e}")
+print(f"after standardising: {np.linalg.cond(standard_Phi):.0f}")
 
 # %% [markdown]
 # Of the 16 digits, fewer than 10 are left; just how many depends on the processor. The culprit is
@@ -217,13 +218,17 @@ print(f"condition number of Φ: {np.linalg.cond(Phi):.0e}")
 # twice. Its condition number is the *square* of that of $\Phi$, which doubles the digits at risk,
 # to fourteen, before the solving has even begun.
 #
+# Most of Longley's condition number comes from its units and offsets, such as years that all lie
+# near 1950, and standardising removes that part. What is left, about a hundred, is due to the
+# series saying the same thing, and no change of units will remove it.
+#
 # ### Solving without squaring
 #
-# The cure is never to form $\Phi^\top \Phi$. Any matrix with independent columns can be factored as
-# $\Phi = QR$. The columns of $Q$ are perpendicular and of length 1, so that $Q^\top Q$ is the
-# identity, and $R$ is square and zero below its diagonal. (Take the columns of $\Phi$ in turn, and
-# subtract from each its projections on the earlier ones: the picture above, repeated.) Substitute
-# into (13.27):
+# When the condition number is large, the cure is not to form $\Phi^\top \Phi$ at all. Any matrix
+# with independent columns can be factored as $\Phi = QR$. The columns of $Q$ are perpendicular and
+# of length 1, so that $Q^\top Q$ is the identity, and $R$ is square and zero below its diagonal.
+# (Take the columns of $\Phi$ in turn, and subtract from each its projections on the earlier ones:
+# the picture above, repeated.) Substitute into (13.27):
 #
 # $$
 # R^\top Q^\top Q R \, w = R^\top Q^\top y
@@ -334,10 +339,10 @@ assert by_formula.count("silently wrong") > 40
 
 
 # %% [markdown]
-# On dozens of the tables there is no message, and the answer is wrong. (The figure below has the
+# On many of the tables there is no message, and the answer is wrong. (The figure below has the
 # counts.) Rounding has turned the zero that should have stopped the inversion into something like
-# $10^{-16}$, and the formula has divided by it without a murmur. QR does not help, as $R$ has the
-# same zero on its diagonal.
+# $10^{-16}$, and the formula has divided by it without a murmur. QR is no cure, as $R$ has the same
+# zero on its diagonal.
 #
 # We need a rule for choosing among the equally good answers, and the natural one is to take the
 # *shortest* weight vector. The *singular value decomposition* finds it. It writes
@@ -406,10 +411,11 @@ print("a million examples; the matrix to invert is", (big_Phi.T @ big_Phi).shape
 print(f"multiplications to form it: {len(big_Phi) * 11**2:,}; to invert it: about {11**3:,}")
 
 # %% [markdown]
-# Its size depends on the features alone. The whole cost is about $\lvert T \rvert n^2 + n^3$
-# multiplications, against $2 \lvert T \rvert n$ for each cycle of the delta rule. So the exact
-# answer costs as much as about $n / 2$ cycles, however many examples there are. What favours
-# iteration is many *features*, above all ones that are mostly zero.
+# Its size depends on the features alone. The whole cost of the normal equations is about
+# $\lvert T \rvert n^2 + n^3$ multiplications, against $2 \lvert T \rvert n$ for each cycle of the
+# delta rule. So the exact answer costs as much as about $n / 2$ cycles when examples far outnumber
+# features, and QR about twice that. What favours iteration is many *features*, above all ones that
+# are mostly zero.
 #
 # Nor need the examples fit in memory. Put $y$ beside $\Phi$ as one more column, and factor that
 # wider matrix as $QR$. Multiplying it by the vector $(-w, 1)$ gives the errors, $y - \Phi w$. Since
@@ -429,9 +435,27 @@ print("all that was kept:", summary.shape)
 # %% [markdown]
 # ## The same method in the library
 #
+# One more trick wins back some of the digits that rounding has cost. If our weights are slightly
+# off, their errors still hold a little that a linear hypothesis can explain. So we solve again with
+# the errors as the targets, and add the result to the weights. This is *iterative refinement*. The
+# correction is as inexact as the first answer, but it is small, and so are its mistakes. It even
+# improves the inverse.
+
+# %%
+first = by_inverse(Phi, y)
+refined = first + by_inverse(Phi, y - Phi @ first)
+assert correct_digits(refined, true_w) > correct_digits(first, true_w) + 2
+
+# %% [markdown]
 # `LeastSquaresRegressor` joins these pieces. It standardises, reduces the examples to a small
-# triangle, and takes the shortest solution. It uses the quick normal equations only after checking
-# that they are well conditioned, and QR otherwise. `partial_fit` is the loop above.
+# triangle, takes the shortest solution, and refines it once if the problem is ill conditioned. For
+# the triangle it tries the normal equations first, since they are quicker than QR and, on
+# well-conditioned columns, as good. It keeps their result only if no column is nearly a mixture of
+# the earlier ones. `partial_fit` is the loop above.
+#
+# Two things come from chapter 2. A wild cell counts as missing, unless you pass
+# `wild_cells="keep"`. And when labels run into thousands, so that even the triangle would be too
+# large, the weights are found by conjugate gradients.
 
 # %%
 from approx_lib import LeastSquaresRegressor
@@ -545,7 +569,7 @@ assert np.allclose(by_svd(corners / lengths, values) / lengths, [1e-7, 1e7], ato
 s = np.array([1, 1, 3])
 weighted = by_qr(tiny_Phi * np.sqrt(s)[:, None], tiny_y * np.sqrt(s))
 assert np.allclose(weighted, by_qr(tiny_Phi.repeat(s, axis=0), tiny_y.repeat(s)))
-model = LeastSquaresRegressor().fit(tiny_Phi[:, :1], tiny_y, sample_weight=s)
+model = LeastSquaresRegressor().fit(tiny_Phi[:, :1], tiny_y, counts=s)
 assert np.allclose(weighted, [model.coef_[0], model.intercept_])
 
 # %% [markdown]
