@@ -192,7 +192,7 @@ assert X.min() == 0 and X.max() == 1
 #
 # $$
 # \phi'_i(x) = \xi\left(\frac{\sum_{j=0}^{n-1} \phi_j(x) \, r_{ij}}{\sum_{j=0}^{n-1} r_{ij}}\right)
-#   \qquad (13.30)
+#   \qquad (13.30, \text{ faulty})
 # $$
 #
 # and passes it through the *unit step*, which says whether a number $y$ is positive:
@@ -270,7 +270,7 @@ print(f"200 features give 5,000 random points {len(codes)} different codes")
 # boundary pass through that point:
 #
 # $$
-# \phi'_i(x) = \xi\big(r_i^\top (\phi(x) - c_i)\big)
+# \phi'_i(x) = \xi\big(r_i^\top (\phi(x) - c_i)\big) \qquad (13.30')
 # $$
 #
 # The number $r_i^\top c_i$ is the same for every example, so we work it out once and call it the
@@ -516,7 +516,9 @@ plt.show()
 # `RandomThresholdFeatures` rescales the columns and draws the features in `fit`, and applies them
 # in `transform`. With its coefficients and thresholds, our `expand` must give the same zeros and
 # ones. With `offsets=False` there are no thresholds, and it is (13.30) less the denominator, so the
-# two agree wherever the denominator is positive.
+# two agree wherever the denominator is positive. Here we give it the ranges. Left to itself, it
+# stretches each column where the examples are dense, as
+# [chapter 6](06_cmac.ipynb#Where-to-cut) explains.
 
 # %%
 from approx_lib import RandomThresholdFeatures
@@ -566,8 +568,16 @@ for name, model in {"linear": LeastSquaresRegressor(), "expanded": expanded}.ite
 # more choice to make. In (13.30) every feature looks at every column. But real targets tend to be
 # sums of effects of one, two or three columns, and a boundary that is tilted in eight directions at
 # once is a poor tool for tracing the effect of age alone. By default, then, each of the library's
-# features looks at no more than three columns, chosen at random.
-#
+# features looks at no more than three columns, chosen at random. That is still (13.30′), with all
+# but one, two or three of each feature's coefficients set to zero.
+
+# %%
+points = np.random.default_rng(0).random((500, 8))
+coder = RandomThresholdFeatures(ranges=(0, 1)).fit(points)
+assert (coder.transform(points) == expand(points, coder.components_, coder.thresholds_)).all()
+print("features with 1, 2 and 3 columns:", np.bincount((coder.components_ != 0).sum(axis=1))[1:])
+
+# %% [markdown]
 # We score by cross-validation: cut the table into five folds, predict each from the other four, and
 # pool the errors. To see what the irrelevant columns of a real table would do, we also add twenty
 # columns of pure noise.
@@ -613,11 +623,13 @@ plt.show()
 # every column, the noise spoils all of them, and the whole gain is lost. Features of three columns
 # at most keep a part of it, since some of them miss the noise.
 #
-# **Choose random features** when you want a nonlinear fit from a linear learner with next to no
-# tuning, the columns are few and mostly relevant, and nobody needs to read the model. **Do not**
+# **Choose random features** when you want a nonlinear fit from a linear learner, the columns are few
+# and mostly relevant, and nobody needs to read the model. Only the penalty needs tuning: noisier
+# targets want a larger one, and cross-validation over a few powers of ten will find it. **Do not**
 # when most columns are noise (remove them first, as in [chapter 12](12_attributes_and_bias.ipynb)),
-# or when you must predict beyond the range of the data, where a staircase is flat. Mind the cost,
-# too. About half of the features are 1 for any example, so each prediction and each update touches
+# or when you must predict beyond the range of the data, where no boundary was tested against an
+# example. (The library treats such a value as the nearer end of the range.) Mind the cost, too.
+# About half of the features are 1 for any example, so each prediction and each update touches
 # hundreds of weights. The next chapter gets that down to a handful.
 #
 # ## Recap

@@ -27,9 +27,12 @@
 # **You need:** expanded representations, from [chapter 5](05_expanded_representations.ipynb), and
 # the delta rule with its safe step, from [chapter 2](02_linear_approximator.ipynb).
 #
-# **You will derive:** equations (13.32) and (13.46).
+# **You will derive:** equations (13.32) and (13.46), and the settings that the library's CMAC
+# chooses for itself.
 
 # %%
+from itertools import combinations
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -281,8 +284,10 @@ plt.show()
 #
 # ## Back on the hill
 #
-# The rover can now set out. It takes the readings in the order of the survey, with a gain of 0.5.
-# One cycle is all that a real rover would get, but we also let it drive the route ten times.
+# The rover can now set out, with a gain of 0.5. It takes the readings in the order of the survey,
+# which hops about the hill at random. That is kind to the learner and hard on the wheels, and we
+# shall [come back to it](#Streams-that-come-in-order). One cycle is all that a real rover would
+# get, but we also let it drive the route ten times.
 
 
 # %%
@@ -303,8 +308,8 @@ for name in ("Along the diagonal", "Spread"):
 
 # %% [markdown]
 # These are the 6 × 6 squares of the crudest table at the start, sixteen times over. After seeing
-# each reading *once*, and touching 16 weights for it, the rover has a better map than the best of
-# the plain tables. And the spread offsets do beat the diagonal ones.
+# each reading *once*, in random order, and touching 16 weights for it, the rover has a better map
+# than the best of the plain tables. And the spread offsets do beat the diagonal ones.
 #
 # Now try the two controls. Guess first: with 32 intervals, most tiles hold one reading or none.
 # Will more tilings fill the holes?
@@ -361,7 +366,8 @@ assert np.allclose(rover.predict(X), learn_map(6, offsets, cycles=1))
 # %% [markdown]
 # A grid must also say what happens off its edge. Our `active_tiles` would quietly spill over into
 # the next row of tiles. In the library a value outside the range counts as the nearer end of it,
-# and a missing value has tiles of its own.
+# and a missing value has tiles of its own. (If the range was learnt from a column without gaps,
+# those tiles could never have been taught, so a missing value then counts as the middle.)
 
 # %%
 values = [-0.5, 0.0, 1.0, 1.5, np.nan]
@@ -378,11 +384,15 @@ pd.DataFrame(coder.active_tiles(np.array(values)[:, None]), index=values).add_pr
 # intervals in two ways, with four tilings.
 
 # %%
-crash = load("MASS", "mcycle")
+from sklearn.model_selection import KFold, cross_val_predict
+
+crash, ten_folds = load("MASS", "mcycle"), KFold(10, shuffle=True, random_state=0)
 cuts = {"even": np.linspace(0, 60, 6), "uneven": [0, 14, 20, 27, 35, 60]}
 fits = {}
 for name, edges in cuts.items():
     model = CMACRegressor(n_tilings=4, intervals={"times": edges})
+    h = cross_val_predict(model, crash[["times"]], crash["accel"], cv=ten_folds)
+    print(f"{name}: cross-validated RMSE {np.sqrt(np.mean((crash['accel'] - h) ** 2)):.1f} g")
     fits[name] = model.fit(crash[["times"]], crash["accel"])
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -399,9 +409,8 @@ plt.show()
 
 # %% [markdown]
 # The uneven grid has its finest steps where the curve is steep, and takes long, calm ones through
-# the noise at the end. When you give no edges and no range, the library puts its cuts halfway
-# between equal widths and equal numbers of examples, so that one outlier cannot claim most of the
-# tiles.
+# the noise at the end. We placed those edges by eye. When you give no edges and no range, the
+# library [places them itself](#Where-to-cut).
 #
 # ## Hashing
 #
@@ -462,7 +471,11 @@ assert (physical == logical % 128).all()
 # A *mixing* hash scrambles the number before it takes the remainder. Multiplying by a large odd
 # constant lets the low bits affect the high ones. Shifting the high bits down and combining them by
 # exclusive or, which is `^`, lets them affect the low ones. After two rounds, neighbouring tiles
-# land in places that look unrelated.
+# land in places that look unrelated:
+#
+# $$
+# j = \operatorname{scramble}(i) \bmod n'' \qquad (13.46')
+# $$
 
 
 # %%
@@ -612,11 +625,10 @@ plt.show()
 # coordinate in every tiling. Nothing then carries over from one label to another through that
 # group, so it is the groups *without* the label that have to supply what the labels have in common.
 #
-# By default `CMACRegressor` looks for columns and small groups that explain more of the target than
-# chance would. It also holds some rows out in a trial run, to learn how many cycles to take before
-# it starts to fit noise. Here it is on the prices of 53,940 diamonds (`diamonds`, from R's
-# ggplot2), with three grades and six numbers for each. Among the numbers are the mass, `carat`, and
-# the stone's dimensions, `x`, `y` and `z`.
+# By default `CMACRegressor` chooses the groups from the data, in a way that we shall build in a
+# moment. Here it is on the prices of 53,940 diamonds (`diamonds`, from R's ggplot2), with three
+# grades and six numbers for each. Among the numbers are the mass, `carat`, and the stone's
+# dimensions, `x`, `y` and `z`.
 
 # %%
 from approx_lib import LeastSquaresRegressor
@@ -640,17 +652,436 @@ for name, model in models.items():
 assert 1.25 * errors["groups from the data"] < sorted(errors.values())[1]
 assert 2 * errors["groups from the data"] < errors["linear"]
 print("the first pairs it chose:", [group for group in model.groups_ if len(group) == 2][:3])
+print("intervals of the one grid:", models["all nine columns together"].intervals_[0])
 
 # %% [markdown]
 # Separate columns cannot say that a better grade is worth more on a larger stone. One grid over
 # everything can, but its tiles must be very wide, or they would be empty. Small groups get both the
 # joint effects and the detail, and have less than half the error of the linear model.
 #
-# **Choose CMAC** when examples arrive as a stream and each update must be quick and of fixed cost,
-# as in control and reinforcement learning, and when the target is a sum of effects of a few columns
-# each. An update is also *local*: what is learnt in one region leaves the others alone (exercise
-# 3). **Do not** when many columns act all at once, when you need a smooth hypothesis or its slope,
-# or when you must predict beyond the grid, where the hypothesis is flat.
+# ## Building the automatic settings
+#
+# So far we have chosen the cuts, the groups, the step and the number of cycles by hand.
+# `CMACRegressor()` chooses them all itself, and we shall now write the same program, one decision
+# at a time. Our table is `concrete` from chapter 5 (collected by I-Cheng Yeh), with seven
+# ingredients, the age and the strength of 1,030 samples. Like `diamonds`, it is among the tables on
+# which the library's defaults were developed. We shuffle it once, and measure each decision by
+# five-fold cross-validation.
+
+# %%
+concrete = load("modeldata", "concrete").sample(frac=1, random_state=0)
+strength = concrete.pop("compressive_strength").to_numpy()
+mixes, fold = concrete.to_numpy(float), np.arange(len(concrete)) % 5
+
+
+def cross_validated(method, **choices):
+    """The pooled RMSE of `method(X, y, queries)`, which learns and then predicts."""
+    h = np.empty(len(strength))
+    for k in range(5):
+        h[fold == k] = method(mixes[fold != k], strength[fold != k], mixes[fold == k], **choices)
+    return np.sqrt(np.mean((strength - h) ** 2))
+
+
+# %% [markdown]
+# ### Where to cut
+#
+# Each column must be mapped to $[0, 1]$, where equal intervals are cut. The obvious map is by
+# *value*: subtract the least and divide by the range. But the ages run from a day to a year, and
+# most samples were tested within a month, so most would share the first interval. A map by *rank*,
+# the share of the examples that lie below a value, gives every interval as many examples as the
+# next. It has the opposite fault, for it squeezes a long, thin tail into one interval, however much
+# the target changes along it. We take the average of the two maps. It is enough to work it out at
+# 17 evenly spaced ranks, the *knots*, and to draw straight lines between them.
+#
+# One danger remains. If someone types 99999 for an age, the map by value flattens everything else.
+# So we set aside the highest and lowest sixteenth of the distinct values, measure the width of what
+# remains, and put a *fence* two such widths beyond it on each side. The last values inside the
+# fences become knots too, and distance beyond a fence is not counted.
+
+
+# %%
+def balanced_axis(column):
+    """The knots of the map, and their positions in [0, 1]."""
+    ordered, distinct = np.sort(column), np.unique(column)
+    tail = max(len(distinct) // 16, 1)
+    low, high = distinct[tail], distinct[-1 - tail]
+    fences = low - 2 * (high - low), high + 2 * (high - low)
+    inside = distinct[(fences[0] <= distinct) & (distinct <= fences[1])]
+    knots = np.union1d(ordered[np.arange(17) * (len(ordered) - 1) // 16], inside[[0, -1]])
+    # A value that occurs many times gets the middle of its run of ranks.
+    ranks = (np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")) / 2
+    by_rank, by_value = ((v - v[0]) / (v[-1] - v[0]) for v in (ranks, np.clip(knots, *fences)))
+    return knots, (by_rank + by_value) / 2
+
+
+def axis_by_value(column):
+    return [column.min(), column.max()], [0, 1]
+
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: three maps of the age to the unit interval
+age, days = concrete["age"].to_numpy(float), np.arange(1, 366)
+fig, ax = plt.subplots(figsize=(7, 3.2))
+ax.plot(days, np.interp(days, *axis_by_value(age)), color=GREY, label="by value")
+ax.plot(*balanced_axis(age), "o-", color=BLUE, label="balanced, with its knots")
+mistyped = np.interp(days, *balanced_axis(np.append(age, 99_999)))
+ax.plot(days, mistyped, "--", color=ORANGE, label="balanced, after a mistyped 99999")
+ax.set(xlabel="age (days)", ylabel="position", title="The first month gets more of the axis")
+ax.legend(loc="lower right")
+plt.show()
+
+# %% [markdown]
+# The first 28 days have a fourteenth of the axis by value, and nearly a third of it on the balanced
+# map. The mistyped age takes some room at the top, but the others keep most of theirs. The random
+# features of chapter 5 see each column through this same map.
+#
+# ### How many intervals
+#
+# Suppose that a grid has $m$ intervals on each of $k$ axes, and $N$ examples to learn from. A smooth
+# target varies across a tile in proportion to the tile's width $1 / m$, which costs a squared error
+# of about $1 / m^2$. Each tile's value is a mean of about $N / m^k$ noisy examples, which costs
+# about $m^k / N$. The first cost falls with $m$ and the second rises, so their sum is near its least
+# where they are equal, at $m^{k + 2} = N$. With $G$ groups, each grid can claim only its share of
+# the examples, and so we take
+#
+# $$
+# m = (N / G)^{1 / (k + 2)}
+# $$
+#
+# For 1,000 examples and eight single columns, that is five intervals. A column with few distinct
+# values gets at most half as many intervals as values, so that neighbouring values still share
+# tiles. The argument left out all constant factors, and we shall use `zoom` to make up for that.
+#
+# The offsets need a rule too, since our odd factors work only when $L$ is a power of two. The
+# fractional parts of the multiples of the golden ratio, $0, 0.62, 0.24, 0.85, \dots$, fall very
+# evenly, and their ranks put the $L$ shifts in a well-mixed order. For axis $k$ of a group we use
+# the multiples of $(k + \sqrt{k^2 + 4}) / 2$, which is 1, then the golden ratio, then its relatives.
+
+
+# %%
+def spread_offsets(L, n_axes):
+    k = np.arange(n_axes)
+    fractions = np.outer(np.arange(L), (k + np.sqrt(k**2 + 4)) / 2) % 1
+    return fractions.argsort(axis=0, kind="stable").argsort(axis=0) / L
+
+
+assert (spread_offsets(8, 2) == make_offsets(8, [1, 5])).all()  # the "spread" that we drew
+
+
+# %%
+def group_tiles(phi, groups, n_examples, n_values, zoom):
+    """The active tiles of all the groups, numbered in one run, with eight tilings for each."""
+    tiles, first = [], 0
+    for group in map(list, groups):
+        usual = np.minimum(
+            (n_examples / len(groups)) ** (1 / (len(group) + 2)), n_values[group] / 2
+        )
+        m = np.minimum(zoom * usual, n_values[group]).round().astype(int)
+        # The 1e-9 settles on which side of a border a value lies, and keeps 1 inside the grid.
+        places = np.minimum(phi[:, group] * m + 1e-9, m - 1e-9)
+        q = np.floor(places[:, None] + spread_offsets(8, len(group))).astype(int)
+        tiles.append(
+            first + np.ravel_multi_index((np.arange(8), *q.transpose(2, 0, 1)), (8, *m + 1))
+        )
+        first += 8 * np.prod(m + 1)
+    return np.hstack(tiles)
+
+
+# %% [markdown]
+# ### Which groups
+#
+# Training a CMAC for every candidate group would be slow, but a plain table is quick. Cut the
+# group's columns into bins, and see how much of the *residuals*, the part of the target that is not
+# yet explained, the means of the cells account for. If cell $c$ has $n_c$ examples whose residuals
+# add up to $s_c$, then subtracting its mean lowers the sum of squares by $s_c^2 / n_c$.
+#
+# Some lowering happens by luck. If the residuals are pure noise of variance $\sigma^2$, then $s_c$
+# has the variance $n_c \sigma^2$, so each cell removes $\sigma^2$ on average. One cell's worth was
+# used up when we subtracted the overall mean, which leaves $\nu$, one less than the number of
+# occupied cells. The total, divided by $\sigma^2$, then has the mean $\nu$ and the standard
+# deviation $\sqrt{2 \nu}$. (It follows the χ² distribution, which
+# [chapter 12](12_attributes_and_bias.ipynb) explores.) A group's *evidence* is the number of
+# standard deviations by which it beats luck:
+#
+# $$
+# z = \frac{\sum_c s_c^2 / (n_c \sigma^2) - \nu}{\sqrt{2 \nu}}
+# $$
+
+
+# %%
+def cells_of(phi, group):
+    m = max(2, round(len(phi) ** (1 / (len(group) + 2))))
+    bins = np.minimum(phi[:, group] * m + 1e-9, m - 1).astype(int)
+    return np.ravel_multi_index(bins.T, [m] * len(group))
+
+
+def evidence(phi, group, residuals):
+    cells = cells_of(phi, group)
+    s, n = np.bincount(cells, residuals), np.bincount(cells)
+    explained, nu = np.sum(s[n > 0] ** 2 / n[n > 0]), np.count_nonzero(n) - 1
+    return (explained / np.mean(residuals**2) - nu) / np.sqrt(2 * nu)
+
+
+# %% [markdown]
+# If we reasoned rightly, pure noise gives values of $z$ with the mean 0 and the deviation 1.
+
+# %%
+square = np.random.default_rng(0).random((1000, 2))
+noises = np.random.default_rng(1).normal(size=(500, 1000))
+z = np.array([evidence(square, (0, 1), noise - noise.mean()) for noise in noises])
+print(
+    f"mean {z.mean():.2f}, deviation {z.std():.2f}, above 2 in {np.mean(z > 2):.0%} of the trials"
+)
+assert abs(z.mean()) < 0.15 and 0.9 < z.std() < 1.1
+
+# %% [markdown]
+# Now rank the candidates by their evidence, and go down the list. Keep a group if its evidence is
+# still above 2 when its turn comes, and subtract its cell means from the residuals, so that the next
+# group must explain something new. We divide by $n_c + 1$ for these means, which holds back a cell
+# with only an example or two. A single column is cheap, so it stays even if a correlated one has
+# taken its credit.
+
+
+# %%
+def screen(phi, candidates, most, residuals):
+    """The best candidates, and those of them that are kept. This changes `residuals`."""
+    at_first = {group: evidence(phi, group, residuals) for group in candidates}
+    best, kept = sorted(at_first, key=lambda group: -at_first[group])[:most], []
+    for group in best:
+        if evidence(phi, group, residuals) > 2 or (len(group) == 1 and at_first[group] > 2):
+            cells = cells_of(phi, group)
+            residuals -= (np.bincount(cells, residuals) / (np.bincount(cells) + 1))[cells]
+            kept.append(tuple(sorted(group)))
+    return best, kept
+
+
+# %% [markdown]
+# We screen the single columns first, and then pairs, triples and fours. Larger groups are more
+# numerous and less often needed, so we look for them among fewer of the strongest columns, and keep
+# fewer. Coarse bins cannot see a fine pattern such as a chessboard, so if the table has four columns
+# at most, we tile them all together in any case.
+
+
+# %%
+def groups_from_data(phi, y):
+    residuals, n = y - y.mean(), phi.shape[1]
+    ranked, groups = screen(phi, combinations(range(n), 1), n, residuals)
+    strongest, groups = [j for (j,) in ranked], groups or ranked
+    for size, among, most in [(2, 32, 16), (3, 10, 4), (4, 6, 2)]:
+        groups += screen(phi, combinations(strongest[:among], size), most, residuals)[1]
+    if 1 < n <= 4 and tuple(range(n)) not in groups:
+        groups.append(tuple(range(n)))
+    return groups
+
+
+def single_columns(phi, y):
+    return list(combinations(range(phi.shape[1]), 1))
+
+
+# %% [markdown]
+# ### Which steps, and how many
+#
+# A large gain learns quickly, but leaves the noise of the last few examples in the weights. A small
+# one is steady but slow. And with thousands of weights, learning for too long fits the noise at any
+# gain. A *trial run* settles all this. Hold out a fifth of the examples as a validation set, and
+# learn from the rest with a gain of 0.5. After each cycle, look at the error on the held-out rows.
+# If it has risen, undo the cycle. If it has not fallen by a thousandth, divide the step by four, and
+# at the fourth such stall, stop. The steps of the cycles that we kept are the recipe, which we then
+# follow from the start on all the examples.
+
+
+# %%
+def trial(tiles, y, held):
+    """The steps that helped, and the held-out error that they left."""
+    w, beta, steps, stalls = np.zeros(tiles.max() + 1), 0.5 / tiles.shape[1], [], 0
+    first = lowest = np.mean(y[held] ** 2)
+    for _ in range(200):
+        moved = learn(w.copy(), tiles[~held], y[~held], beta)
+        error = np.mean((y[held] - predict(moved, tiles[held])) ** 2)
+        stalled = error >= 0.999 * lowest - 1e-6 * first  # The last term ends a run on exact data.
+        if error < lowest:
+            w, lowest, steps = moved, error, [*steps, beta]
+        if stalled and stalls == 3:
+            break
+        if stalled:
+            beta, stalls = beta / 4, stalls + 1
+    return steps or [beta], lowest
+
+
+def ten_cycles(tiles, y, held):
+    return [0.5 / tiles.shape[1]] * 10, 0.0
+
+
+# %% [markdown]
+# The trial can judge the width of the tiles as well. When the groups are few, trials are cheap, so
+# we try grids three, nine and 27 times as fine, and take one if it lowers the held-out error by a
+# twentieth. We stop at the first that does not, unless more than half of the variance is still
+# unexplained, for then the target may wiggle faster than any grid so far.
+#
+# Here is the whole learner. It starts from the mean target, and ends by correcting that starting
+# level so that its errors average zero. We borrow only the library's way of drawing the held-out
+# rows, so that both will hold out the same ones.
+
+# %%
+from approx_lib.core.estimator import draw_seed
+from approx_lib.core.examples import read_examples
+from approx_lib.core.folds import assign_folds
+
+
+def our_cmac(X, y, queries, axis=balanced_axis, grouping=groups_from_data, pace=trial, finest=27):
+    N, both, f = len(y), np.vstack([X, queries]), y - y.mean()
+    phi = np.column_stack([np.interp(column, *axis(column[:N])) for column in both.T])
+    groups, n_values = grouping(phi[:N], y), np.array([len(np.unique(column)) for column in X.T])
+    held, lowest = assign_folds(read_examples(X, y), 5, draw_seed(0)) == 0, np.inf
+    for zoom in [z for z in (1, 3, 9, 27) if z <= finest] if len(groups) <= 6 else [1]:
+        tried = group_tiles(phi, groups, N, n_values, zoom)
+        recipe, error = pace(tried[:N], f, held)
+        if error < 0.95 * lowest:
+            tiles, steps, lowest = tried, recipe, error
+        elif lowest < 0.5 * np.mean(f[held] ** 2):
+            break
+    w = np.zeros(tiles.max() + 1)
+    for beta in steps:
+        learn(w, tiles[:N], f, beta)
+    return predict(w, tiles[N:]) + np.mean(y - predict(w, tiles[:N]))
+
+
+# %% [markdown]
+# ### What each decision is worth
+#
+# We begin with the plainest choices, and add the mechanisms one at a time.
+
+# %%
+plain = {"axis": axis_by_value, "grouping": single_columns, "pace": ten_cycles}
+worth = {"single columns by value, ten cycles": cross_validated(our_cmac, **plain)}
+for name, choice in [("balanced axes", "axis"), ("a trial run", "pace"), ("groups", "grouping")]:
+    del plain[choice]
+    worth[f"and {name}"] = cross_validated(our_cmac, **plain)
+assert (np.diff(list(worth.values())) < 0).all()
+pd.Series(worth).to_frame("RMSE (MPa)").round(2)
+
+# %% [markdown]
+# Every mechanism lowers the error, and the groups lower it most. That is as a builder would expect,
+# for strength depends on the ratio of water to cement, which no sum of separate effects can express.
+#
+# The concrete has too many groups for finer grids to be tried. They matter when the columns are few
+# and the target is intricate, like this wave of 32 periods, for which the usual ten intervals are
+# hopeless.
+
+# %%
+wave_x, wave_queries = np.random.default_rng(0).random((2, 1000, 1))
+wave = np.sin(200 * wave_x[:, 0])
+for finest in (1, 27):
+    h = our_cmac(wave_x, wave, wave_queries, finest=finest)
+    error = np.sqrt(np.mean((np.sin(200 * wave_queries[:, 0]) - h) ** 2))
+    print(f"up to {finest:2} times as fine: RMSE {error:.2f}")
+
+# %% [markdown]
+# On both problems, our program must give the library's predictions. The library would first shuffle
+# the rows, which we have done already.
+
+# %%
+for table, y, queries in [(mixes[:800], strength[:800], mixes[800:]), (wave_x, wave, wave_queries)]:
+    library = CMACRegressor(shuffle=False).fit(table, y)
+    assert np.allclose(library.predict(queries), our_cmac(table, y, queries))
+    print(f"the same, with {len(library.groups_)} group(s) and {library.n_iter_} cycles")
+
+# %% [markdown]
+# What else does the library do? It saves time on a long table by choosing the groups on 20,000 rows
+# and running the trial on 50,000, and it keeps each grid to about 50,000 tiles. It shows a heavily
+# weighted row several times instead of taking a step that would overshoot. It gives labels a bin and
+# a coordinate each. And it provides for a label that training never met. The tiles of such a label
+# have learnt nothing, so the part of each effect that they should carry would be lost. They are
+# therefore given the mean weights of the known labels' tiles, and a new label is predicted as the
+# known ones are on average:
+
+# %%
+rng = np.random.default_rng(0)
+shops = pd.DataFrame({"size": rng.random(600), "shop": np.tile(["a", "b", "c"], 200)})
+model = CMACRegressor().fit(shops, shops["size"] * np.tile([8, 9, 13], 200))
+h = model.predict(pd.DataFrame({"size": 0.9, "shop": ["a", "b", "c", "new"]}))
+assert np.isclose(h[3], h[:3].mean())
+h.round(1)
+
+# %% [markdown]
+# ## Streams that come in order
+#
+# A real rover would not hop about. It would drive up and down the hill in strips, and meet the same
+# thousand readings in that order. Would that matter?
+
+# %%
+strip = (X[surveyed, 0] * 12).astype(int)
+route = surveyed[np.lexsort((X[surveyed, 1] * (-1) ** strip, strip))]
+tiles = active_tiles(X, 6, make_offsets(16, [1, 5]))
+in_strips = predict(learn(np.zeros(16 * 49), tiles[route], f[route], 0.5 / 16), tiles)
+print(f"one cycle in strips: off by {map_error(in_strips):.1f} m")
+assert map_error(in_strips) > 1.5 * best_table
+
+# %% [markdown]
+# It matters a great deal: the error has tripled, and a plain table would do better. The delta rule
+# fits the latest readings at the expense of all earlier ones that share their tiles, and on this route the earlier
+# ones never come back to defend themselves. That is a virtue when the target itself changes, since
+# old readings *should* then be forgotten. But tables are very often sorted, by date, by place or by
+# the target, and then it is a trap. There is a second trap, too. If the ranges are not given, grids
+# laid for the first strip do not cover the rest of the hill.
+#
+# The cure for both is some memory. With an automatic step, `partial_fit` keeps the rows, and fits
+# anew to them whenever the stream has grown by a tenth. That is less costly than it sounds. Going
+# back from the last fit, the sizes shrink by the factor 1.1 each time, so all the fits together cost
+# $1 + 1/1.1 + 1/1.1^2 + \dots = 11$ times the last. Rows that are predicted badly show that the
+# model is out of date, so we let a row count as up to ten, by the ratio of its squared error to the
+# one that the trial found. Between fits, each row gets one update, whose gain falls as in a running
+# mean.
+
+
+# %%
+def our_stream(X, y, size, most_surprise=10):
+    model, until_refit = CMACRegressor().fit(X[:size], y[:size]), 0.1 * size
+    for start in range(size, len(y), size):
+        new, end = slice(start, start + size), start + size
+        surprise = np.mean((y[new] - model.predict(X[new])) ** 2) / model.usual_error_
+        until_refit -= size * np.clip(surprise, 1, most_surprise)
+        if until_refit <= 0:
+            model, until_refit = CMACRegressor().fit(X[:end], y[:end]), 0.1 * end
+        else:
+            beta = min(0.5, 10 / start) / (8 * len(model.groups_))
+            model.set_params(step_size=beta).partial_fit(X[new], y[new])
+    return model
+
+
+# %%
+library = CMACRegressor()
+for rows in np.split(route, 100):
+    library.partial_fit(X[rows], f[rows])
+streamed = our_stream(X[route], f[route], 10).predict(X)
+assert np.allclose(library.predict(X), streamed)
+unsurprised = our_stream(X[route], f[route], 10, most_surprise=1).predict(X)
+assert map_error(streamed) < min(best_table, map_error(unsurprised))
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: the same route, without and with memory
+fig, axes = plt.subplots(1, 3, figsize=(9, 2.5))
+maps = {"Updates alone": in_strips, "Regular fits": unsurprised, "With surprise": streamed}
+for ax, (title, h) in zip(axes, maps.items()):
+    draw_map(ax, h, title)
+plt.show()
+
+# %% [markdown]
+# Memory brings the crater back. With regular fits alone, the last strip, at the right edge, arrived
+# after the last fit and is wrong. Counting surprises caught that as well, and our program agrees
+# with the library.
+#
+# The memory must not grow for ever, so the library keeps an even sample of about 50,000 rows. Each
+# row draws a ticket between 0 and 1 as it arrives, and stays as long as its ticket is below 50,000
+# divided by the number of rows so far. Every row, early or late, then has the same chance to be in
+# the sample. If you do want to forget, or cannot store rows, give a number for `step_size` together
+# with `ranges` and `intervals`, as we did for the first rover.
+#
+# **Choose CMAC** when examples arrive as a well-mixed stream and each update must be quick and of
+# fixed cost, as in control and reinforcement learning, and when the target is a sum of effects of a
+# few columns each. An update is also *local*: what is learnt in one region leaves distant ones alone
+# (exercise 3). **Do not** when many columns act all at once, when you need a smooth hypothesis or
+# its slope, or when you must predict beyond the grid, where the hypothesis is flat.
 #
 # ## Recap
 #
@@ -661,7 +1092,9 @@ print("the first pairs it chose:", [group for group in model.groups_ if len(grou
 #   where the target changes quickly.
 # - Hashing lets tiles share weights. The plain remainder (13.46) can erase a feature, so mix the
 #   number first, and size the table by the tiles in use.
-# - On a wide table, tile small groups of columns.
+# - On a wide table, tile small groups of columns: those whose cell means explain more than luck
+#   would. Let a trial run with held-out rows choose the steps and the width of the tiles.
+# - The delta rule forgets. A stream that comes in order needs a sample of its past.
 #
 # ## Exercises
 #

@@ -15,12 +15,9 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.folds import MOST_COPIES, assign_folds, shuffled_rows
 from approx_lib.core.work import progress
 from approx_lib.parametric import cmac_defaults as defaults
-from approx_lib.parametric.cmac_defaults import Group, Sample
+from approx_lib.parametric.cmac_defaults import Group, Sample, as_visits, at_most, take
 from approx_lib.parametric.tile_coding import BLOCK_TILES, TiledEstimator, Tilings
 from approx_lib.parametric.unit_axes import Axes
-
-MOST_REPEATED_CELLS = 10_000_000
-"""Counts that would make a larger table than this are scaled down."""
 
 
 @subroutine(sums=True, inline=True)
@@ -70,29 +67,6 @@ def _squared_norm(tilings: Tilings, phi: Floats) -> float:
         return tilings.n_active
     tiles = tilings.active(phi[:: 1 + len(phi) // 16])
     return sum(np.count_nonzero(row[:, None] == row) for row in tiles) / len(tiles)
-
-
-def _at_most(limit: int, n_rows: int) -> Ints:
-    return np.arange(0, n_rows, 1 + (n_rows - 1) // limit)
-
-
-def _take(examples: Examples, rows: Ints) -> Examples:
-    schema, values, targets, weights, *_ = examples
-    parts = frozen(values.take(rows, axis=0)), targets[rows], weights[rows]
-    return Examples(schema, *parts, counts=np.ones(len(rows)))
-
-
-def _as_visits(examples: Examples) -> Examples:
-    """Show a heavy row several times, each with a weight of at most 1, so that none overshoots."""
-    weights, counts = examples.weights, examples.counts
-    if weights.max() <= 1 and counts.max() == 1:
-        return examples
-    visits = counts * np.maximum(np.ceil(weights / counts - 1e-9), 1)
-    most = max(2 * len(visits), MOST_REPEATED_CELLS / examples.values.shape[1])
-    visits = np.ceil(visits * min(most / visits.sum(), 1)).astype(np.int64)
-    each = weights / visits
-    shared_out = examples._replace(weights=each / max(each.max(), 1))
-    return _take(shared_out, np.repeat(np.arange(len(visits)), visits))
 
 
 class CMACRegressor(RegressorMixin, TiledEstimator):
@@ -227,9 +201,9 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
         check_number("max_cycles", self.max_cycles, 1, integer=True)
         check_number("tol", self.tol, 0, also=(None,))
         self._is_automatic, seed = self.step_size == "auto", draw_seed(self.random_state)
-        examples = _as_visits(examples)
+        examples = as_visits(examples)
         if shuffle:  # once and for all, so that each cycle reads memory in order
-            examples = _take(examples, shuffled_rows(examples, seed))
+            examples = take(examples, shuffled_rows(examples, seed))
         axes, weights = self._lay_axes(examples.values), examples.weights.copy()
         phi, fractions = axes.positions(examples.values), weights / weights.sum()
         mean = examples.targets @ fractions
@@ -238,7 +212,7 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
         unit = float(np.abs(examples.targets - self.intercept_).max()) or 1.0
         f = (examples.targets - self.intercept_) / unit
         if (groups := self._given_groups()) is None:
-            rows = _at_most(defaults.SCREENED_ROWS, len(f))
+            rows = at_most(defaults.SCREENED_ROWS, len(f))
             groups = defaults.groups_by_evidence(axes, phi[rows], f[rows], weights[rows])
 
         if self._is_automatic:
@@ -294,7 +268,7 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
     ) -> tuple[Tilings, list[float], float]:
         """The grids and the steps that do best on a held-out fifth, and their error there."""
         n_rows = len(examples.targets)
-        examples = _take(examples, _at_most(defaults.SAMPLE_ROWS, n_rows))
+        examples = take(examples, at_most(defaults.SAMPLE_ROWS, n_rows))
         phi, f, weights = axes.positions(examples.values), examples.targets, examples.weights
         held = assign_folds(examples, 5, seed) == 0
         parts: list[Any] = [~held, held]
@@ -336,7 +310,7 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
                 self._fit(examples, shuffle=is_automatic, once=True)
                 self._keep_sample(sample)
                 return
-        visits = examples if is_automatic else _as_visits(examples)
+        visits = examples if is_automatic else as_visits(examples)
         self._update(visits.values, visits.targets, np.minimum(visits.weights, 1))
 
     def _keep_sample(self, sample: Sample | None) -> None:

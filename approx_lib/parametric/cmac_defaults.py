@@ -34,6 +34,8 @@ SCREENED_ROWS, SAMPLE_ROWS = 20_000, 50_000
 """The most rows on which groups are chosen, and the most in a trial or in a stream's sample."""
 GROWTH, MOST_SURPRISE = 0.1, 10.0
 """A stream is fitted anew when it has grown by 10% or, if it is full of surprises, by 1%."""
+MOST_REPEATED_CELLS = 2_000_000
+"""Counts that would make a larger table than this are scaled down."""
 
 
 def spread_offsets(n_tilings: int, places: Ints) -> Floats:
@@ -167,6 +169,31 @@ def trial_steps(
         elif has_stalled and tol is not None:
             break
     return steps or [beta], lowest
+
+
+def at_most(limit: int, n_rows: int) -> Ints:
+    """Evenly spaced rows."""
+    return np.arange(0, n_rows, 1 + (n_rows - 1) // limit)
+
+
+def take(examples: Examples, rows: Ints) -> Examples:
+    """The given rows, each with a count of 1."""
+    schema, values, targets, weights, *_ = examples
+    parts = frozen(values.take(rows, axis=0)), targets[rows], weights[rows]
+    return Examples(schema, *parts, counts=np.ones(len(rows)))
+
+
+def as_visits(examples: Examples) -> Examples:
+    """Show a heavy row several times, each with a weight of at most 1, so that none overshoots."""
+    weights, counts = examples.weights, examples.counts
+    if weights.max() <= 1 and counts.max() == 1:
+        return examples
+    visits = counts * np.maximum(np.ceil(weights / counts - 1e-9), 1)
+    most = max(2 * len(visits), MOST_REPEATED_CELLS / examples.values.shape[1])
+    visits = np.ceil(visits * min(most / visits.sum(), 1)).astype(np.int64)
+    each = weights / visits
+    shared_out = examples._replace(weights=each / max(each.max(), 1))
+    return take(shared_out, np.repeat(np.arange(len(visits)), visits))
 
 
 class Sample(NamedTuple):

@@ -15,7 +15,7 @@ from benchmarks.tables import pooled_rmse, reference_tables
 class StreamedCMAC(CMACRegressor):
     """CMAC given a hundred examples at a time, shuffled or in the table's own order."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         # A first chunk may have nothing but gaps in a column of text.
         X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
         order = np.random.default_rng(0).permutation(len(y)) if self.shuffle else np.arange(len(y))
