@@ -961,7 +961,7 @@ assert (np.diff(list(worth.values())) < 0).all()
 pd.Series(worth).to_frame("RMSE (MPa)").round(2)
 
 # %% [markdown]
-# Every mechanism lowers the error, and the groups lower it most. That is as a builder would expect,
+# Every mechanism lowers the error. That the groups should help is just what a builder would expect,
 # for strength depends on the ratio of water to cement, which no sum of separate effects can express.
 #
 # The concrete has too many groups for finer grids to be tried. They matter when the columns are few
