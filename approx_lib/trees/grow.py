@@ -169,7 +169,7 @@ def _stops(node: Any, settings: Settings) -> bool:
 def _is_futile(node: Any, settings: Settings, n_values: int) -> bool:
     """Whether the best test gains nothing, or hardly more than chance would."""
     if settings.stop_at_chance and node["depth"] >= PATIENCE and n_values > FEW_VALUES:
-        return node["gain"] <= (node["freedom"] + CHARGE / 4) * node["error"] / node["weight"]
+        return node["gain"] <= (node["freedom"] + CHARGE / 3) * node["error"] / node["weight"]
     return settings.stop_at_zero_gain and node["gain"] <= TIE * node["weight"] * node["spread"]
 
 

@@ -17,16 +17,14 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.normal_equations import factorize, solve_factorized
 from approx_lib.trees.grow import grow, make_workspace, rank
 from approx_lib.trees.nodes import HIGH, INTERCEPT, LOW, TREND, Tree, without_trend
-from approx_lib.trees.split import LINES, RESIDUAL, TARGET, WEIGHT, Settings
+from approx_lib.trees.split import LINES, NEGLIGIBLE, RESIDUAL, TARGET, TIE, WEIGHT, Settings
 
 MOST_CORRECTED = 16
 """A node corrects at most this many slopes."""
-FEW_ROWS = 2.5
-"""A slope must rest on more rows than this."""
+FEW_ROWS = 4.0
+"""A slope whose evidence is shared among fewer rows than this must survive the loss of two."""
 TERM_PRICE = 2.0
 """A term stays if losing it would move the fit by more than this many noise variances."""
-NEGLIGIBLE = 1e-22
-"""A mean square below this, for a standardised feature or target, is rounding error."""
 EXACT = 1e-10
 """A model that leaves less than this fraction of its node's variance is exact."""
 BLOCK = 256
@@ -156,9 +154,8 @@ def _fit_level(
         for i in range(node["start"], node["start"] if ridge else node["stop"]):
             columns[RESIDUAL, i] = columns[TARGET, i]
         node["weight"], means, gram = _moments(columns, node, terms[: size + 1])
-        for a in range(size if ridge else 0):
-            if gram[a, a] > 0 and _rests_on_few_rows(columns, node, terms[a], means):
-                gram[a, a] = 0.0  # The solver leaves out a term that does not vary.
+        if ridge:
+            _bar_unsupported_terms(columns, node, terms[:size], means, gram)
         changes, parameters = fit_ridge(gram, size, node["weight"], 1.0 if ridge else 0.0)
         node["parameters"] = 1 + parameters
         if ridge and k > 0:
@@ -222,6 +219,21 @@ def _moments(columns: Floats, node: Any, terms: Ints) -> tuple[float, Floats, Fl
     return weight, means, gram
 
 
+@subroutine
+def _bar_unsupported_terms(
+    columns: Floats, node: Any, terms: Ints, means: Floats, gram: Floats
+) -> None:
+    """Keep out each term that rests on a row or two: the solver skips one that does not vary."""
+    any_barred = False
+    for a in range(len(terms)):
+        if gram[a, a] > 0 and _rests_on_few_rows(columns, node, terms[a], means):
+            gram[a, a], any_barred = 0.0, True
+    # The trend holds every feature, so with the other terms it could stand in for a barred one.
+    for a in range(len(terms) if any_barred else 0):
+        if terms[a] == len(columns) + RESIDUAL - 1:
+            gram[a, a] = 0.0
+
+
 @subroutine(sums=True)
 def _rests_on_few_rows(columns: Floats, node: Any, j: int, means: Floats) -> bool:
     """Whether a row or two give the evidence for a slope, and the others do not bear them out."""
@@ -233,18 +245,25 @@ def _rests_on_few_rows(columns: Floats, node: Any, j: int, means: Floats) -> boo
         product = (inputs[i] - centre) * (residuals[i] - level)
         sizes, squares = sizes + weights[i] * abs(product), squares + weights[i] * product**2
     # For k equal products among zeros, the square of their sum is k times the sum of the squares.
-    if sizes**2 >= FEW_ROWS * squares or node["weight"] < 10:
+    if sizes**2 >= FEW_ROWS * squares * (1 - TIE) or node["weight"] < 5:
         return False
-    # Without the largest products, is the correlation still two standard errors from 0?
-    n = x = r = xx = xr = rr = 0.0
+    largest, second, top_size, next_size = 0, 0, -1.0, -1.0
+    for i in range(len(inputs)):
+        size = abs((inputs[i] - centre) * (residuals[i] - level))
+        if size > top_size:
+            largest, top_size, second, next_size = i, size, largest, top_size
+        elif size > next_size:
+            second, next_size = i, size
+    # Does half of the slope remain without those two? A row that occurred twice is both.
+    n = x = r = xx = xr = all_xx = all_xr = 0.0
     for i in range(len(inputs)):
         d, e, w = inputs[i] - centre, residuals[i] - level, weights[i]
-        w = w if (d * e) ** 2 < squares / 10 else 0.0
-        n, x, r = n + w, x + w * d, r + w * e
-        xx, xr, rr = xx + w * d * d, xr + w * d * e, rr + w * e * e
-    variation = n * xx - x * x
-    explained = (n * xr - x * r) ** 2 / variation if variation > 1e-12 * n * xx else 0.0
-    return not explained * n > 4 * (n * rr - r * r) + 1e-12 * n * rr
+        all_xx, all_xr = all_xx + w * d * d, all_xr + w * d * e
+        if i == largest or i == second:
+            w = max(w - (2.0 if i == largest else max(2.0 - weights[largest], 0.0)), 0.0)
+        n, x, r, xx, xr = n + w, x + w * d, r + w * e, xx + w * d * d, xr + w * d * e
+    variation, covariation = n * xx - x * x, n * xr - x * r
+    return variation <= 1e-12 * n * xx or covariation / variation / (all_xr / all_xx) < 0.5
 
 
 @subroutine(sums=True)

@@ -88,8 +88,8 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     >>> X = pd.DataFrame({"x": np.arange(100.0)})
     >>> for rule in ModelTreeRegressor().fit(X, abs(np.arange(100) - 49.5)).rules():
     ...     print(rule)
-    if x > 49.5: y = -49.5 + x
     if x <= 49.5: y = 49.5 - x
+    if x > 49.5: y = -49.5 + x
     """
 
     def __init__(

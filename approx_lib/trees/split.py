@@ -10,6 +10,9 @@ import numpy as np
 
 from approx_lib.core.compile import Floats, Ints, subroutine
 
+NEGLIGIBLE = 1e-22
+"""A mean square below this, for a standardised feature or target, is rounding error."""
+
 
 @subroutine(inline=True)
 def spread(size: float, total: float, squares: float) -> float:
@@ -42,7 +45,7 @@ def spread_reduction(
 def explained_by_line(w: float, r: float, u: float, uu: float, ur: float) -> float:
     """The sum of squared residuals r that a line in u explains, from the sums of its arguments."""
     variation, covariation = uu * w - u * u, ur * w - u * r
-    if variation <= 1e-9 * uu * w:
+    if variation <= (1e-9 * uu + NEGLIGIBLE * w) * w:
         return r * r / w
     return (r * r * variation + covariation * covariation) / (w * variation)
 
@@ -61,8 +64,8 @@ each way from 0 on orders labels by their share of another class."""
 
 TIE = 1e-9
 """Numbers that differ by less than this fraction are equal, so that rounding decides nothing."""
-CHARGE = 17.0
-"""A gain, in noise variances, that the best of many useless tests seldom reaches."""
+CHARGE = 12.0
+"""A gain, in noise variances, that a useless test seldom reaches, beyond its freedom."""
 PARTNER_FREEDOM = 3.0
 """What choosing a partner among the features gains by chance, in noise variances."""
 MANY_LABELS = 32
@@ -153,7 +156,7 @@ def choose_test(
                 if way == ALONE and not nominal:
                     # A threshold that parts the gaps and a few other rows from the rest always
                     # gains a little more than "is it missing?". It must gain clearly more.
-                    score += min(gain, CHARGE / 2 * noise)
+                    score += min(gain, CHARGE * 2 / 3 * noise)
                 if score > best + tie and not (by_target and count > MANY_LABELS and score < 0):
                     best, node["column"], node["partner"] = score, j, regressor
                     node["way"], node["freedom"] = way, freedom
@@ -271,20 +274,23 @@ def _around_nearest_corner(
     noise = max(left_over, 0.0) / max(node["weight"] - 2 * n_places, node["weight"] / 4)
     # Dynamic programming: least[b] is the least cost of pieces that end at place b.
     least, tie = np.zeros(n_places + 1), TIE * node["error"]
+    price = (CHARGE + 2 * np.log(n_places - 1)) * noise + 2 * tie  # what pruning asks of a test
     for b in range(1, n_places + 1):
         least[b] = np.inf
         for a in range(b):
             if (running[places[b], W] - running[places[a], W]) * (1 + TIE) >= min_leaf:
                 cost = least[a] + _impurity(LINES, running, places[a], places[b], 0, 0)
-                if cost + CHARGE * noise + 2 * tie < least[b] - tie:
-                    least[b], before[b] = cost + CHARGE * noise + 2 * tie, a
-    b, low, high, distance = n_places, 0, count, count
+                if cost + price < least[b] - tie:
+                    least[b], before[b] = cost + price, a
+    later, b, low, high, distance = n_places, n_places, 0, n_places, count
     while before[b] > 0:
-        corner = before[b]
+        corner, a = before[b], before[before[b]]
         if abs(places[corner] - cut) < distance:
-            low, high, distance = places[before[corner]], places[b], abs(places[corner] - cut)
-        b = corner
-    return low, high
+            # A sliver of a piece only holds a corner that fell between two places: look past it.
+            low, high = before[a] if corner - a <= 2 else a, later if b - corner <= 2 else b
+            distance = abs(places[corner] - cut)
+        later, b = b, corner
+    return places[low], places[high]
 
 
 @subroutine
