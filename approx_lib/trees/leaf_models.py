@@ -96,6 +96,7 @@ class Learner:
         by attributes, a mask of those that may be tested.
         """
         columns, attributes = self.work.columns, np.arange(len(self.work.ranks))
+        trend, ridge = self.additive.trend, self.ridge
         columns[RESIDUAL] = columns[TARGET] - self.declined[self.work.rows]
         if multiple:
             columns[RESIDUAL] -= multiple * columns[self.width]
@@ -106,7 +107,7 @@ class Learner:
             shape = (last - first, len(attributes))
             partners = np.where(offer(shape) if offer else np.ones(shape, bool), attributes, -1)
             lines = settings.criterion == LINES and nodes[first]["depth"] < settings.max_depth
-            _fit_level(columns, nodes, models, first, terms, most, self.ridge, lines, partners)
+            _fit_level(columns, trend, nodes, models, first, terms, most, ridge, lines, partners)
             return partners
 
         return grow(self.work, settings, fit_level, self.width + 4)
@@ -134,6 +135,7 @@ class Learner:
 @kernel
 def _fit_level(
     columns: Floats,
+    trend: Floats,
     nodes: Any,
     models: Floats,
     first: int,
@@ -154,9 +156,9 @@ def _fit_level(
         for i in range(node["start"], node["start"] if ridge else node["stop"]):
             columns[RESIDUAL, i] = columns[TARGET, i]
         node["weight"], means, gram = _moments(columns, node, terms[: size + 1])
-        if ridge:
-            _bar_unsupported_terms(columns, node, terms[:size], means, gram)
         changes, parameters = fit_ridge(gram, size, node["weight"], 1.0 if ridge else 0.0)
+        while ridge and _bar_terms(columns, node, terms[:size], means, gram, model, changes, trend):
+            changes, parameters = fit_ridge(gram, size, node["weight"], 1.0)
         node["parameters"] = 1 + parameters
         if ridge and k > 0:
             # What the node does not refit it inherits, with its share of the parent's parameters.
@@ -220,18 +222,30 @@ def _moments(columns: Floats, node: Any, terms: Ints) -> tuple[float, Floats, Fl
 
 
 @subroutine
-def _bar_unsupported_terms(
-    columns: Floats, node: Any, terms: Ints, means: Floats, gram: Floats
-) -> None:
-    """Keep out each term that rests on a row or two: the solver skips one that does not vary."""
-    any_barred = False
+def _bar_terms(
+    columns: Floats,
+    node: Any,
+    terms: Ints,
+    means: Floats,
+    gram: Floats,
+    model: Floats,
+    changes: Floats,
+    trend: Floats,
+) -> bool:
+    """Bar each term whose slope would grow on the evidence of a row or two. Was there any?"""
+    width, rescaling, place, any_barred = len(trend) - 1, 0.0, -1, False
     for a in range(len(terms)):
-        if gram[a, a] > 0 and _rests_on_few_rows(columns, node, terms[a], means):
-            gram[a, a], any_barred = 0.0, True
-    # The trend holds every feature, so with the other terms it could stand in for a barred one.
-    for a in range(len(terms) if any_barred else 0):
-        if terms[a] == len(columns) + RESIDUAL - 1:
-            gram[a, a] = 0.0
+        if terms[a] == width:
+            rescaling, place = changes[a], a
+    for a, j in enumerate(terms):
+        in_trend = trend[j] if j < width else 0.0
+        slope = model[j] + model[TREND] * in_trend
+        grows = abs(slope + changes[a] + rescaling * in_trend) > abs(slope) + TIE
+        if grows and gram[a, a] > 0 and _rests_on_few_rows(columns, node, j, means):
+            gram[a, a], any_barred = 0.0, True  # The solver skips a term that does not vary.
+    if any_barred and place >= 0:
+        gram[place, place] = 0.0  # With the other terms, the trend could stand in for a barred one.
+    return any_barred
 
 
 @subroutine(sums=True)
