@@ -138,7 +138,8 @@ plt.show()
 # approximator that chooses its models by them is a *symbolic approximator*. With a decision tree as
 # $h_M$ it is a *model tree*: starting from the *root*, each inner *node* tests one attribute, each
 # outcome of the test leads down a branch, and each *leaf*, where the branches end, holds a model. A
-# tree with constant leaves is called a *regression tree*.
+# tree with constant leaves is called a *regression tree*, and one with classes in its leaves is the
+# subject of [appendix G](G_classification_trees.ipynb).
 #
 # We found the stages by eye, which will not work with ten attributes. The algorithm M5′ ("M5
 # prime"), which we follow as the lecture presents it, finds them by itself. It grows the tree from
@@ -424,7 +425,8 @@ explore(draw_trees, min_leaf=([2, 3, 5, 8, 12, 15, 20, 30, 50], 15))
 # `ModelTreeRegressor` has defaults of its own, which chapter 11 derives. The parameters in
 # `M5_PRIME` turn it into the lecture's algorithm. We switch off pruning and smoothing, which also
 # belong to chapter 11, and compare. (`|` merges dictionaries, and the one on the right has the last
-# word.)
+# word. Left on, the pruning would go by an estimate that chapter 11 derives, where the lecture uses
+# a separate set of examples.)
 
 # %%
 from approx_lib.trees import M5_PRIME, ModelTreeRegressor
@@ -439,6 +441,20 @@ def grown(**changes):
 for min_leaf in (3, 8, 15):
     h = hypothesis(grow(X, y, 0.05 * y.std(), min_leaf))
     assert np.allclose(grown(min_samples_leaf=min_leaf).fit(X, y).predict(grid), list(map(h, grid)))
+
+# %% [markdown]
+# The three equations are three short functions at the top of the library's `trees/split.py`, which
+# its grower calls. They take the sizes and spreads of the parts, not the examples themselves. Here
+# they are on the pizzas.
+
+# %%
+from approx_lib.trees import split
+
+assert split.is_uniform(sigma=2, theta=2)
+assert split.spread_after(4, 2, 4, 2) == spread_after(pizzas["km"] <= 4.5, minutes)
+assert np.isclose(
+    split.spread_reduction(minutes.std(), 4, 10, 4, 10), gain(pizzas["rain"], minutes)
+)
 
 # %% [markdown]
 # Our `best_test` recomputes two spreads from scratch for each threshold, which takes about
@@ -482,11 +498,17 @@ plt.show()
 
 # %% [markdown]
 # The repair is to make this stop optional: grow on, and afterwards remove what led nowhere. In the
-# library it is `stop_at_zero_gain`, and it is off unless you ask for it.
+# library it is `stop_at_zero_gain`, and it is off unless you ask for it. The default tree of
+# chapter 11 does give up on unpromising tests of numbers, to save time, but never on attributes with
+# a few values. So it learns even the *parity* of five switches, whose lamp is lit when an odd number
+# are on, provided that each case occurs often enough to fill a leaf.
 
 # %%
 hopeful = grown(min_samples_leaf=1, stop_at_zero_gain=False).fit(switches, lamp)
 assert np.allclose(hopeful.predict(switches), lamp)
+five = np.arange(32).repeat(40)[:, None] // 2 ** np.arange(5) % 2
+parity = five.sum(axis=1) % 2
+assert np.allclose(ModelTreeRegressor().fit(five, parity).predict(five), parity, atol=1e-5)
 
 # %% [markdown]
 # The example carries a second warning. The spread must be the *population* deviation, which divides

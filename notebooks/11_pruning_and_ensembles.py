@@ -24,8 +24,9 @@
 # **You need:** the grower of [chapter 10](10_growing_model_trees.ipynb), and least squares from
 # [chapter 4](04_least_squares.ipynb).
 #
-# **You will derive:** two ways to prune, two ways to smooth, a better score for tests, and
-# boosting. Together they are the library's `ModelTreeRegressor` and its ensemble.
+# **You will derive:** two ways to prune, two ways to smooth, and a better score for tests. Then you
+# will build the library's default `ModelTreeRegressor` in NumPy, one part at a time, and see how
+# boosting makes an ensemble of it.
 
 # %%
 import matplotlib.pyplot as plt
@@ -260,7 +261,8 @@ assert n_leaves(pruned) < n_leaves(estimated) < n_leaves(full)
 
 # %% [markdown]
 # The separate set has removed most of the spikes. The estimate is too kind, and leaves a tree that
-# is hardly better than the unpruned one. It pays for the weights, but not for the *threshold*,
+# is hardly better than the unpruned one. (The comparison flatters the separate set, which was given
+# 150 further examples for nothing.) The estimate pays for the weights, but not for the *threshold*,
 # which was picked from many for making the noise look like a pattern. We shall send it the bill
 # shortly.
 #
@@ -419,11 +421,7 @@ plt.show()
 # the residual has its peak. The new score needs only sums, which can be kept running along the
 # thresholds, so it is nearly as cheap as the old one.
 #
-# With many attributes, a full fit on each side of each threshold would be slow. So the library
-# takes the *residuals* of the node's model, and asks how much of them one line on each side
-# explains. It tries a line in the tested attribute, which finds kinks, and a line in one other
-# attribute, which finds a slope that differs between the two sides. On our one attribute, that is
-# the same score.
+# In the library this is `criterion="residual"`, the default.
 
 # %%
 ours = grow(x, y, cost=residual, depth=1)
@@ -431,48 +429,22 @@ theirs = library(x, y, criterion="residual", max_depth=1)
 assert np.allclose(predict(ours, grid), theirs.predict(grid[:, None]))
 
 # %% [markdown]
-# ## What the defaults do
+# ## Building the default tree
 #
-# That score is the first of the library's departures from M5′. The others each answer a weakness
-# that we have already met.
+# That score is the first of the library's departures from M5′. In this section we build the others,
+# one at a time, for tables with many attributes. At the end we shall put them together, check that
+# the result *is* `ModelTreeRegressor()`, and take each one out again to see what it is worth.
 #
-# ### A test must pay for having been chosen
-#
-# A test turns one line into two, which adds two weights. If its threshold were fixed in advance,
-# they would swallow $2 s^2$ of pure noise, and the factor $(m + v)/(m - v)$ allows for just that.
-# But we take the *best* of many tests. Let us give it 100 examples of pure noise with $s = 1$, try
-# every fourth threshold, and see how much the winner removes. The best of ten such trials stands
-# for a choice among ten useless attributes.
-
-
-# %%
-def best_gain(x, y):
-    x, y = np.sort(x), y[np.argsort(x)]
-    after = min(residual(x[:i], y[:i]) + residual(x[i:], y[i:]) for i in range(10, 91, 4))
-    return residual(x, y) - after
-
-
-# %%
-rng = np.random.default_rng(0)
-by_chance = np.array([best_gain(*rng.normal(size=(2, 100))) for _ in range(1500)])
-best_of_ten = by_chance.reshape(-1, 10).max(axis=1)
-print(f"one attribute: {by_chance.mean():.0f} s²; best of ten: {best_of_ten.mean():.0f} s²")
-assert 0 < np.mean(best_of_ten > 17) < 0.03
-
-# %% [markdown]
-# Far more than 2, and those are only averages: now and then the best of ten passes 17. So before
-# comparing a subtree with its root, the default pruning adds a *charge* for its test: $17 s^2$,
-# plus an amount that grows with the number of thresholds or labels that it was chosen from. (The
-# constants were chosen on some forty tables, to keep trees both accurate and short.) The default
-# smoothing uses the same account. The less a test gained beyond its charge, the more its children
-# lean on their parent, and an exact leaf is left alone.
+# From here on, every attribute and the target are replaced by their standard scores, so that no
+# units get in the way. A model is a vector $w$ with one weight for each column of the matrix $\Phi$,
+# whose last column is all ones.
 #
 # ### A child starts from its parent
 #
-# A leaf with a dozen examples cannot afford ten weights. But it need not start from nothing: its
-# parent's weights $w_\text{parent}$ are probably nearly right. So we look for a *correction* $u$
-# that fits the parent's residuals $e = y - \Phi w_\text{parent}$, and put a price $\lambda$ on its
-# size:
+# Chapter 10 ended with leaves of a dozen examples that each fitted nine weights, and predicted
+# nonsense. But a leaf need not start from nothing, because its parent's weights $w_\text{parent}$
+# are probably nearly right. So we look for a *correction* $u$ that fits the parent's residuals
+# $e = y - \Phi w_\text{parent}$, and put a penalty $\lambda$ on its size:
 #
 # $$
 # \lVert e - \Phi u \rVert^2 + \lambda \lVert u \rVert^2
@@ -487,8 +459,8 @@ assert 0 < np.mean(best_of_ten > 17) < 0.03
 
 
 # %%
-def corrected(w_parent, Phi, y, price):
-    gram = Phi.T @ Phi + price * np.eye(len(w_parent))
+def corrected(w_parent, Phi, y, penalty):
+    gram = Phi.T @ Phi + penalty * np.eye(len(w_parent))
     return w_parent + np.linalg.solve(gram, Phi.T @ (y - Phi @ w_parent))
 
 
@@ -498,58 +470,747 @@ def corrected(w_parent, Phi, y, price):
 # about 0.5 each, with noise of deviation 1.
 
 # %%
-prices, misses = np.logspace(-2, 3, 21), []
+rng, penalties, misses = np.random.default_rng(0), np.logspace(-2, 3, 21), []
 for _ in range(300):
     w_parent, Phi = rng.normal(size=10), rng.normal(size=(12, 10))
     w = w_parent + 0.5 * rng.normal(size=10)
     targets = Phi @ w + rng.normal(size=12)
-    misses.append([np.sum((w - corrected(w_parent, Phi, targets, p)) ** 2) for p in prices])
+    misses.append([np.sum((w - corrected(w_parent, Phi, targets, p)) ** 2) for p in penalties])
 misses = np.mean(misses, axis=0)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure: the error of a small leaf against the price of a correction
+# Figure: the error of a small leaf against the penalty on a correction
 fig, ax = plt.subplots(figsize=(6.5, 3))
-ax.semilogx(prices, misses, "o-", color=BLUE)
-ax.annotate("ignores the parent", (prices[0], misses[0]), (12, 0), textcoords="offset points")
-ax.annotate("copies it", (prices[-1], misses[-1]), (0, 10), textcoords="offset points", ha="right")
-ax.set(xlabel=r"price $\lambda$", ylabel="squared error of the weights", ylim=(0, 8.5))
+ax.semilogx(penalties, misses, "o-", color=BLUE)
+ax.annotate("ignores the parent", (penalties[0], misses[0]), (12, 0), textcoords="offset points")
+ax.annotate("copies it", (1000, misses[-1]), (0, 10), textcoords="offset points", ha="right")
+ax.set(xlabel=r"penalty $\lambda$", ylabel="squared error of the weights", ylim=(0, 8.5))
 ax.set_title("A correction beats both a fresh fit and no fit")
 plt.show()
-assert 2 < prices[misses.argmin()] < 8
+assert 2 < penalties[misses.argmin()] < 8
 
 # %% [markdown]
-# The best price is near 4, which is the variance of the noise divided by that of the true
-# corrections. The library knows neither, so in every node it tries a ladder of prices and takes the
-# one that best accounts for the parent's residuals as a mixture of true corrections and noise. At
-# the end it drops each term whose work the others can nearly do, which keeps the formulas short.
+# The best penalty is near 4, and we can see why from the simplest case, a single weight whose
+# feature is 1 for all $m$ examples. Ridge regression then multiplies the mean residual by the
+# factor $c = m / (m + \lambda)$. That mean is the true correction, whose variance we call $\tau^2$,
+# plus noise of variance $s^2 / m$. The estimate loses the share $1 - c$ of the truth and lets in the
+# share $c$ of the noise, so its mean squared error is
 #
-# ### Labels, a trend and a bound
+# $$
+# (1 - c)^2 \, \tau^2 + c^2 \, s^2 / m
+# $$
 #
-# Three more things will appear when we print a tree.
+# The derivative with respect to $c$ is zero when $c = m / (m + s^2 / \tau^2)$. So the best penalty
+# is $\lambda = s^2 / \tau^2$, the variance of the noise divided by that of the true corrections. In
+# our simulation that is $1 / 0.5^2 = 4$.
 #
-# - A nominal attribute enters the formulas as one number for each label, its **effect**, learnt
-#   once from the whole table. The effect is the label's mean residual, shrunk towards zero if the
-#   label is rare. A leaf then needs one weight for it, not one for each indicator (13.45).
-# - The prediction of one linear model for all the examples is the **trend**. It is offered as an
-#   extra attribute, so that a test can cut across the axes, and a leaf can say "1.2 times the
-#   trend" in place of thirty terms.
-# - A line goes on for ever, and a leaf's evidence does not. Each prediction is **clipped** to the
-#   range of the leaf's targets, widened by a tenth at most. That fraction is the parameter
-#   `extrapolation`, and `None` lifts the bound.
+# ### The penalty finds itself
 #
-# Last, greedy growth can go wrong at its very first test. So on a small table the library grows
-# three trees, each scoring its tests slightly differently, and keeps the one of least estimated
-# error. Here is what the defaults make of the wave, with no pruning set.
+# A real node is told neither variance, but it can estimate both from a trial fit. First we need to
+# know how many weights that fit has *really* used. A weight that was shrunk to the share $c$ counts
+# as $c$ of a weight. With $G = \Phi^\top \Phi$, the matrix $(G + \lambda I)^{-1} G$ takes the place
+# of $c$, and the sum of its diagonal is the *effective number of weights* $v$. Then the noise is
+# $s^2 \approx S / (m - 1 - v)$, as in pruning, with 1 for the intercept. And $v$ weights share the
+# correction between them, so $\tau^2 \approx \lVert u \rVert^2 / v$.
+#
+# The ratio of the two is a better $\lambda$, with which we fit again. Five rounds of this are
+# enough. In the code, `Z` and `e` have had their means subtracted, which leaves the intercept free
+# of any penalty. Each weight's penalty is also multiplied by its feature's variance in the node, so
+# that a feature does not suffer for having been narrowed by the tests above.
+
+
+# %%
+def ridge(Z, e):
+    gram, variances, penalty = Z.T @ Z, Z.var(axis=0), 10.0
+    for _ in range(5):
+        inverse = np.linalg.inv(gram + penalty * np.diag(variances))
+        u, v = inverse @ Z.T @ e, np.sum(inverse * gram)
+        noise = np.sum((e - Z @ u) ** 2) / max(len(e) - 1 - v, 1)
+        penalty = max(noise * v / (variances @ u**2 + 1e-30), 1e-10 * len(e))
+    return u, v
+
+
+# %% [markdown]
+# Let us give it ten features and 60 examples, with true corrections of three sizes. When there is
+# nothing to find it should use few of its ten weights, and when there is much it should use all.
+
+# %%
+rng, used = np.random.default_rng(1), {}
+for size in (0, 0.2, 2):
+    tables = [rng.normal(size=(60, 11)) for _ in range(100)]
+    tables = [table - table.mean(axis=0) for table in tables]
+    fits = [ridge(t[:, :10], size * t[:, :10] @ rng.normal(size=10) + t[:, 10]) for t in tables]
+    used[size] = np.mean([v for _, v in fits])
+    print(f"true corrections of about {size}: {used[size]:.1f} weights used")
+assert used[0] < 3 < used[0.2] < 9 < used[2]
+
+# %% [markdown]
+# ### No slope may rest on a row or two
+#
+# The argument for $\lambda$ supposed that all the examples are about equally noisy. Wages and
+# medical bills are not like that. Suppose that a node holds one part-time worker, and that he
+# happens to earn a fortune. A huge weight for "part-time" removes most of the node's error, so
+# `ridge` sees strong evidence and lowers its penalty. Every part-timer to come is then promised a
+# fortune. We must not solve this by changing his wage, since large values can be perfectly real,
+# and the mean needs them. It is the *slope* that we should not believe.
+#
+# The evidence for a slope is the sum of the products $z_i e_i$ of the feature and the residual. If
+# $k$ of these are equal in size and the rest are zero, then
+# $(\sum \lvert z_i e_i \rvert)^2 / \sum (z_i e_i)^2 = k$, so that ratio says among how many rows the
+# evidence is shared. If it is under four we ask for a second opinion: we leave out the two rows with
+# the largest products, and see whether at least half of the slope remains. If not, the node leaves
+# that weight as its parent had it. (With under five examples there are too few others to ask.)
+
+
+# %%
+def rests_on_few_rows(z, e):
+    products = z * e
+    if np.abs(products).sum() ** 2 >= 4 * (products @ products) or len(e) < 5:
+        return False
+    others = np.argsort(np.abs(products))[:-2]
+    rest = z[others] - z[others].mean()
+    return rest @ rest < 1e-12 or (rest @ e[others]) / (rest @ rest) / (z @ e / (z @ z)) < 0.5
+
+
+# %% [markdown]
+# One rich part-timer fails this test, and so do two, but five pass it. So does one huge town in a
+# table of villages, if its target lies on the villages' line.
+
+# %%
+noise, sizes = np.random.default_rng(0).normal(size=100), np.append(np.arange(99.0), 5000)
+for name, feature, expected in (
+    ("one part-timer", np.arange(100) < 1, True),
+    ("two part-timers", np.arange(100) < 2, True),
+    ("five part-timers", np.arange(100) < 5, False),
+    ("one huge town", sizes, False),
+):
+    e = 50 * feature + noise
+    assert rests_on_few_rows(feature - feature.mean(), e - e.mean()) == expected, name
+
+# %% [markdown]
+# ### The trend
+#
+# Somebody must be the root's parent. That is the *trend*, one linear model for all the examples.
+# Its prediction is also added to $\Phi$ as a column of its own, just before the ones. This is our
+# first *constructed attribute*, the subject of chapters 12 to 15, and it serves in two ways. A test
+# such as "trend $\le 3$" cuts across the axes, and parts cheap houses from dear ones whatever makes
+# them dear. And a leaf can say "1.2 times the trend" in place of thirty separate weights.
+#
+# We can now fit a node. Its `Fit` keeps the rows that it was made from, the weights, the residuals,
+# the columns that it was free to correct, and `v`. The set `use` names the mechanisms that are
+# switched on, for our experiments later.
+
+# %%
+Fit = namedtuple("Fit", "rows w e free v test left right", defaults=[None] * 3)
+TREND = -2  # its column in Phi
+ALL = {"ridge", "guard", "trend", "partner", "corners", "charge", "short", "bound"}
+
+# %% [markdown]
+# We try a correction, and look at each slope that it would make steeper, counting what comes through
+# the trend. (Making a slope flatter needs no great evidence.) If one rests on a row or two, we bar
+# its feature and try again. The trend is then barred too, since it contains that feature and could
+# smuggle it back in.
+
+
+# %%
+def find_correction(Z, e, w, trend, use):
+    free = np.flatnonzero(Z.var(axis=0) > 1e-22)
+    while True:
+        u = np.zeros(len(w))
+        if "ridge" in use:
+            u[free], v = ridge(Z[:, free], e)
+        else:
+            u[free], _, v, _ = np.linalg.lstsq(Z[:, free], e, rcond=1e-8)
+        before, after = (abs(weights + weights[TREND] * trend) for weights in (w, w + u))
+        barred = [j for j in free if after[j] > before[j] + 1e-9 and rests_on_few_rows(Z[:, j], e)]
+        if not barred or "guard" not in use:
+            return u, v, free
+        free = np.setdiff1d(free, [*barred, len(w) + TREND])
+
+
+# %% [markdown]
+# One more point needs care. Pruning will want to know how many weights a node has fitted to noise,
+# and a child that changes nothing still carries the noise that its parent swallowed. So to its own
+# $v$ we add 1 for the intercept, and its share of the parent's $v$, as far as it has not fitted those
+# weights afresh.
+
+
+# %%
+def fit_child(Phi, y, rows, w_parent, trend, use, v_inherited=0.0):
+    means, e = Phi[rows].mean(axis=0), y[rows] - Phi[rows] @ w_parent
+    u, v, free = find_correction(Phi[rows] - means, e - e.mean(), w_parent, trend, use)
+    u[-1] = e.mean() - means @ u
+    v += 1 + v_inherited * (1 - v / (len(u) - 1))
+    return Fit(rows, w_parent + u, e - Phi[rows] @ u, free, v)
+
+
+# %% [markdown]
+# ### Scoring tests among many attributes
+#
+# Fitting all the weights on both sides of every threshold would be far too slow. So we take the
+# node's residuals $e$, and ask how much of them *one* line on each side explains. From the last
+# section, a line in a feature $z$ explains $m \bar e^2$ by its level and
+# $(\sum z e)^2 / \sum z^2$ by its slope, with $z$ measured from its mean. Five sums are enough to
+# compute that. We group the examples by their value of the tested attribute, and let the sums run
+# along the groups, so that the sums for any stretch of groups are a difference of two rows.
+
+
+# %%
+def running_sums(groups, z, e):
+    sums = np.array([np.bincount(groups, q) for q in (None, e, z, z * z, z * e)]).T
+    return np.concatenate([np.zeros((1, 5)), sums[sums[:, 0] > 0].cumsum(axis=0)])
+
+
+def explained(sums):
+    m, e, z, zz, ze = sums.T
+    variation = zz - z * z / m
+    return e * e / m + (ze - z * e / m) ** 2 / np.where(variation > 1e-10, variation, np.inf)
+
+
+# %% [markdown]
+# The gain of a cut is what two lines explain beyond what one does. Each side must have `min_leaf`
+# examples, with one exception: five are enough if the test explains three quarters of the node's
+# error, for then we have surely found a real, if rare, kind of case.
+
+
+# %%
+def best_cut(sums, low, high, min_leaf, error):
+    cuts = np.arange(low + 1, high)
+    gains = explained(sums[cuts] - sums[low]) + explained(sums[high] - sums[cuts])
+    gains -= explained(sums[high] - sums[low])
+    smaller = np.minimum(sums[cuts, 0], sums[-1, 0] - sums[cuts, 0])
+    gains[(smaller < min_leaf) & ((smaller < 5) | (gains <= 0.75 * error))] = -np.inf
+    best = np.argmax(gains >= gains.max() - 1e-9 * error)  # the first of equals
+    return gains[best], cuts[best]
+
+
+# %% [markdown]
+# A line in which feature? The tested attribute's own feature finds kinks, as in the V. But a test
+# may also be useful because the slope of *another* feature differs between its sides: rain matters
+# more on a long journey. If the slope of $z_k$ grows with $z_j$, the residuals contain a multiple of
+# the product $z_j z_k$. So each attribute $j$ is tried a second time, with a line in its *partner*:
+# the feature whose product with $z_j$ best follows the residuals. One matrix product finds them all.
+
+
+# %%
+def find_partners(Phi, fit):
+    Z = Phi[fit.rows] - Phi[fit.rows].mean(axis=0)
+    scores = ((Z.T * fit.e) @ Z[:, fit.free]) ** 2 / Z[:, fit.free].var(axis=0)
+    scores[fit.free, np.arange(len(fit.free))] = -1  # No feature is its own partner.
+    return fit.free[scores.argmax(axis=1)]
+
+
+# %% [markdown]
+# ### A test must pay for having been chosen
+#
+# A test turns one line into two, which adds two weights. If its threshold were fixed in advance,
+# they would swallow $2 s^2$ of pure noise, and the factor $(m + v)/(m - v)$ allows for just that.
+# But we take the *best* of many tests. Let us give `best_cut` 100 examples of pure noise with
+# $s = 1$, in 2 to 32 groups, and see how much the winner gains. The best of ten such trials stands
+# for a choice among ten useless attributes.
+
+# %%
+rng, by_chance = np.random.default_rng(0), {}
+for n_groups in (2, 8, 32):
+    groups = np.arange(100) * n_groups // 100
+    trials = [running_sums(groups, np.arange(100.0), rng.normal(size=100)) for _ in range(1500)]
+    by_chance[n_groups] = np.array([best_cut(t, 0, n_groups, 10, 100)[0] for t in trials])
+    print(f"{n_groups - 1:2} thresholds: {by_chance[n_groups].mean():.1f} s² on average")
+
+# %%
+best_of_ten = by_chance[32].reshape(-1, 10).max(axis=1)
+print(
+    f"best of ten attributes: {best_of_ten.mean():.0f} s², and at most {best_of_ten.max():.0f} s²"
+)
+assert np.mean(best_of_ten > 12 + 2 * np.log(31)) < 0.03
+
+# %% [markdown]
+# The gain by chance grows roughly as the logarithm of the number of thresholds. We call that
+# logarithm the test's *freedom*, and add 3 to it if the test also had a choice of partners. It is
+# used twice. Rival tests are compared by their gain less their freedom, in noise variances, so that
+# an attribute is not favoured merely for having many values. And in pruning, a test is *charged*
+# $12 + 2 \times \text{freedom}$ noise variances. With 31 thresholds that is 19, which the best of
+# ten useless attributes seldom reaches. The simulation suggests the size of these constants; their
+# exact values were chosen by trials on thirty real tables.
+#
+# Here is the choice of a test. To save time, attributes are compared on at most 32 groups each:
+# we number each column's different values in order, and halve these `ranks` until they span fewer
+# than 32.
+
+
+# %%
+def best_test(Phi, ranks, fit, min_leaf, use):
+    error, tests = fit.e @ fit.e, [(-np.inf, None, None, None)]
+    partners = find_partners(Phi, fit) if "partner" in use and len(fit.free) else None
+    for j, groups in enumerate((ranks[fit.rows] - ranks[fit.rows].min(axis=0)).T):
+        while groups.max() >= 32:
+            groups = groups // 2
+        for k in ([j] if partners is None else [j, partners[j]]) if groups.any() else []:
+            sums = running_sums(groups, Phi[fit.rows, k], fit.e)
+            freedom = np.log(len(sums) - 2) + 3 * (k != j)
+            gain = best_cut(sums, 0, len(sums) - 1, min_leaf, error)[0]
+            tests.append((gain - freedom * error / len(fit.e), j, k, freedom))
+    return max(tests, key=lambda test: np.round(test[0] / error, 8))[1:]
+
+
+# %% [markdown]
+# Which noise variance should the charge use? A test that sets apart ten examples, one of them an
+# outlier, gains a great deal when measured against the calm majority. But the uncertainty of a
+# difference between two means is $s_1^2 / m_1 + s_2^2 / m_2$, in which the *smaller* side's noise
+# counts most. Statisticians know this from Welch's test. So we use the average
+# $(m_2 s_1^2 + m_1 s_2^2) / m$, with each side's variance weighted by the size of the other. The
+# outlier now raises the charge along with the gain.
+
+
+# %%
+def pruned_with_charges(fit, use):
+    m = len(fit.e)
+    own = fit.e @ fit.e * (m + fit.v) / (m - fit.v) if m - fit.v > 0.5 else np.inf
+    if fit.left is not None:
+        (left, S1), (right, S2) = (pruned_with_charges(side, use) for side in (fit.left, fit.right))
+        m1, m2 = len(left.e), len(right.e)
+        charge = (12 + 2 * fit.test.freedom) * (m2 * S1 / m1 + m1 * S2 / m2) / m
+        if (total := S1 + S2 + (charge if "charge" in use else 0)) < own:
+            return fit._replace(left=left, right=right), total
+    return fit._replace(left=None, right=None), own
+
+
+# %% [markdown]
+# ### Cuts belong at corners
+#
+# Two lines are perfect for a V. But give them a zigzag of several pieces, and their best cut may
+# fall in the middle of a straight stretch. Later tests will find the corners, but none can take
+# back the needless cut.
+#
+# So, once an attribute has won with a line in its own feature, we look ahead, and fit a whole
+# broken line to the residuals. We allow corners at 32 evenly spaced places, and make each piece pay
+# the charge of a test. There are a great many such broken lines, but the best one that ends at place
+# $b$ must consist of the best one that ends at some earlier place $a$, and one more piece. So we
+# can find the best for $b = 1, 2, \dots$ in turn. This is called *dynamic programming*. The noise is
+# estimated from what is left when all 32 pieces have lines of their own.
+
+
+# %%
+def broken_line(sums, error, min_leaf):
+    n, m = len(sums) - 1, sums[-1, 0]
+    noise = max(error - explained(np.diff(sums, axis=0)).sum(), 0) / max(m - 2 * n, m / 4)
+    price, costs, corners = (12 + 2 * np.log(n - 1)) * noise + 2e-9 * error, [0.0], [[0]]
+    for b in range(1, n + 1):
+        pieces = sums[b] - sums[:b]
+        totals = np.where(pieces[:, 0] >= min_leaf, costs - explained(pieces) + price, np.inf)
+        costs.append(totals.min())
+        corners.append([*corners[totals.argmin()], b])
+    return np.array(corners[-1])
+
+
+# %% [markdown]
+# We take the corner that is nearest to the two lines' cut. It is only known to within one place, so
+# we find it exactly with `best_cut`, using just the two pieces that meet there. (A piece only one or
+# two places long is usually a corner that fell between places, so we look past it.)
+
+
+# %%
+def nearest_corner(sums, cut, error, min_leaf):
+    count = len(sums) - 1
+    places = np.arange(min(count, 32) + 1) * count // min(count, 32)
+    corners = broken_line(sums[places], error, min_leaf)
+    if len(corners) == 2:
+        return cut
+    i = len(corners) - 2 - np.abs(places[corners[-2:0:-1]] - cut).argmin()
+    low = corners[max(i - 2, 0) if corners[i] - corners[i - 1] <= 2 else i - 1]
+    high = corners[min(i + 2, len(corners) - 1) if corners[i + 1] - corners[i] <= 2 else i + 1]
+    return best_cut(sums, places[low], places[high], min_leaf, error)[1]
+
+
+# %% [markdown]
+# Now we can grow. The winning attribute is looked at again with a group for every value, so the 32
+# groups cost the threshold no precision. There is also one new stop. From the third level on, a test
+# that gains less than its freedom and four noise variances would almost surely be pruned, so we save
+# the time. We have not forgotten XOR: an attribute with at most four values is always tried.
+
+# %%
+Test = namedtuple("Test", "column threshold freedom")
+
+
+def place_test(X, Phi, ranks, fit, min_leaf, depth, use):
+    j, k, freedom = best_test(Phi, ranks, fit, min_leaf, use)
+    if j is None:
+        return None
+    sums, error = running_sums(ranks[fit.rows, j], Phi[fit.rows, k], fit.e), fit.e @ fit.e
+    gain, cut = best_cut(sums, 0, len(sums) - 1, min_leaf, error)
+    if depth >= 2 and len(sums) - 1 > 4 and gain <= (freedom + 4) * error / len(fit.e):
+        return None
+    if "corners" in use and k == j:
+        cut = nearest_corner(sums, cut, error, min_leaf)
+    values = np.unique(X[fit.rows, j])
+    return Test(j, (values[cut - 1] + values[cut]) / 2 + 1e-12, freedom)
+
+
+# %%
+def divide(X, Phi, ranks, y, trend, fit, min_leaf, use, depth=0):
+    if len(fit.e) < 2 * min_leaf or fit.e.var() <= 1e-10 * y[fit.rows].var() + 1e-22:
+        return fit
+    if (test := place_test(X, Phi, ranks, fit, min_leaf, depth, use)) is None:
+        return fit
+    goes_left, branches = X[fit.rows, test.column] <= test.threshold, []
+    for side in (goes_left, ~goes_left):
+        child = fit_child(Phi, y, fit.rows[side], fit.w, trend, use, side.mean() * (fit.v - 1))
+        branches.append(divide(X, Phi, ranks, y, trend, child, min_leaf, use, depth + 1))
+    return fit._replace(test=test, left=branches[0], right=branches[1])
+
+
+# %% [markdown]
+# ### Short formulas
+#
+# Ridge regression makes useless weights small, but never zero, and a formula with thirty terms is
+# no pleasure to read. So we drop terms, one at a time, and let the others make up for each as well
+# as they can. Changing the weights by a vector $d$ moves the fitted values by a sum of squares of
+# $d^\top G d$. We want the least such move that has $d_a = -w_a$. At that minimum the gradient
+# $2 G d$ is zero in every place but $a$, so $d$ is a multiple of column $a$ of $G^{-1}$. Scaling
+# it to have $d_a = -w_a$ gives
+#
+# $$
+# d = -\frac{w_a}{G^{-1}_{aa}} \, G^{-1}_{\cdot a}, \qquad d^\top G d = \frac{w_a^2}{G^{-1}_{aa}}
+# $$
+#
+# We drop the cheapest term for as long as it costs less than $2 s^2$, which is what the pruning
+# estimate charges for a weight. The price rises when only a few terms are left out of many, since
+# those few may be the lucky ones. A little ridge on $G$ keeps a feature that hardly varies in the
+# leaf from taking on a huge weight.
+
+
+# %%
+def shortened(w, Phi, y, fit):
+    w, m, Z = w.copy(), len(fit.e), Phi[fit.rows] - Phi[fit.rows].mean(axis=0)
+    noise = fit.e @ fit.e / max(m - fit.v, 1)
+    penalty = 10 * noise / max(y[fit.rows].var(), noise, 1e-22) + 1e-10 * m
+    G = Z.T @ Z + penalty * np.diag(Z.var(axis=0) + 1e-14)
+    while len(terms := np.flatnonzero(w[:-1])):
+        inverse = np.linalg.inv(G[np.ix_(terms, terms)])
+        a = np.argmin(costs := w[terms] ** 2 / np.diag(inverse))
+        if costs[a] > 2 * noise * max(np.log((len(w) - 2) / len(terms)) - 0.5, 1) + 1e-11:
+            break
+        d = -w[terms[a]] / inverse[a, a] * inverse[:, a]
+        w[terms] += d
+        w[terms[a]], w[-1] = 0, w[-1] - d @ Phi[fit.rows][:, terms].mean(axis=0)
+    return w
+
+
+# %% [markdown]
+# A leaf can be written in two ways: as a multiple of the trend and what differs from it, or with the
+# trend written out in the attributes. We shorten both, and take the first if it has fewer terms. But
+# unless a test has already made us print the trend, the savings must also pay for that.
+
+
+# %%
+def nodes_of(fit):
+    return [fit] if fit.left is None else [fit, *nodes_of(fit.left), *nodes_of(fit.right)]
+
+
+def short_formulas(tree, Phi, y, trend):
+    leaves = [fit for fit in nodes_of(tree) if fit.left is None]
+    written_out = trend - np.eye(len(trend))[TREND]  # adding this changes no prediction
+    plain = np.array([shortened(f.w + f.w[TREND] * written_out, Phi, y, f) for f in leaves])
+    relative = np.array([shortened(f.w, Phi, y, f) for f in leaves])
+    saved = np.maximum(np.count_nonzero(plain, axis=1) - np.count_nonzero(relative, axis=1), 0)
+    tested = any(f.left is not None and f.test.column == len(trend) - 2 for f in nodes_of(tree))
+    length = np.count_nonzero(trend[:-1])
+    pays = length > 1 and saved.sum() > (0 if tested else length + 1)
+    return np.where(pays & (saved[:, None] > 0), relative, plain)
+
+
+# %% [markdown]
+# ### How far may a line go?
+#
+# A line goes on for ever, and a leaf's evidence does not. One unusual example can send a prediction
+# far outside anything that was ever observed, so we *clip* each prediction to the range of its
+# leaf's targets. But that alone would be too timid. A population that has grown steadily for forty
+# years will not stop at its latest value.
+#
+# So we widen the range, and the more so the better the leaf's line has done. Our measure is the
+# *odds*: the squares that the line explains, divided by the estimate of those that it leaves. Each
+# end of the range moves away from the leaf's mean by 2% for each unit of odds. A line that explains
+# half of the variance has odds of 1 and gains almost nothing, while one that explains 99% may go
+# three times as far from the mean. The parameter `extrapolation` scales this margin.
+
+
+# %%
+def bounds(y, fit):
+    targets, m = y[fit.rows], len(fit.e)
+    left_over = fit.e @ fit.e * (m + fit.v) / (m - fit.v) + 1e-300
+    odds = max(m * targets.var() / left_over - 1, 0) if m - fit.v > 0.5 else 0
+    ends = np.array([targets.min(), targets.max()])
+    return ends + 0.02 * odds * (ends - targets.mean())
+
+
+# %% [markdown]
+# ### Putting it together
+#
+# `prepare` standardises a table and fits the trend. It returns a function `describe`, which turns
+# any rows into the attributes that tests read and the matrix $\Phi$ that models read. A trend of one
+# term is only that attribute over again, so it is not offered for tests.
+
+
+# %%
+def prepare(X, y, use):
+    def features(rows):
+        return np.c_[(rows - X.mean(axis=0)) / X.std(axis=0), 0 * rows[:, 0], np.ones(len(rows))]
+
+    nothing = np.zeros(X.shape[1] + 2)
+    fit = fit_child(features(X), y, np.arange(len(y)), nothing, nothing, use)
+    trend = shortened(fit.w, features(X), y, fit) if "short" in use else fit.w
+
+    def describe(rows):
+        Phi = features(rows)
+        Phi[:, TREND] = Phi @ trend
+        offered = "trend" in use and np.count_nonzero(trend[:-1]) > 1
+        return np.c_[rows, Phi[:, TREND].round(8) * offered], Phi
+
+    return trend, describe
+
+
+# %% [markdown]
+# `default_tree` is the whole algorithm, and returns the hypothesis. The least size of a leaf is 10,
+# less in a tiny table and up to 20 in a large one.
+
+
+# %%
+def default_tree(X, target, use=ALL):
+    y, m = (target - target.mean()) / target.std(), len(target)
+    trend, describe = prepare(X, y, use)
+    attributes, Phi = describe(X)
+    ranks = np.array([np.unique(column, return_inverse=True)[1] for column in attributes.T]).T
+    min_leaf = round(min(max(np.sqrt(m) / 3, 10), 20, max(m / 10, 3)))
+    root = fit_child(Phi, y, np.arange(m), np.eye(len(trend))[TREND], trend, use)
+    grown = divide(attributes, Phi, ranks, y, trend, root, min_leaf, use)
+    tree, _ = pruned_with_charges(grown, use)
+    leaves = [fit for fit in nodes_of(tree) if fit.left is None]
+    models = short_formulas(tree, Phi, y, trend) if "short" in use else [f.w for f in leaves]
+    limits = [bounds(y, fit) if "bound" in use else (-np.inf, np.inf) for fit in leaves]
+
+    def h(rows):
+        attributes, Phi = describe(rows)
+        values = [np.clip(Phi @ w, *limit) for w, limit in zip(models, limits)]
+        return target.mean() + target.std() * np.sum(regions(tree, attributes) * values, axis=0)
+
+    h.n_weights = np.count_nonzero(models)
+    return h
+
+
+def regions(fit, X):
+    # For each leaf, which rows reach it.
+    if fit.left is None:
+        return np.ones((1, len(X)), dtype=bool)
+    goes_left = X[:, fit.test.column] <= fit.test.threshold
+    return np.vstack([regions(fit.left, X) & goes_left, regions(fit.right, X) & ~goes_left])
+
+
+# %% [markdown]
+# Is this really the library's tree? We try the wave, the crash of chapter 10, and the fuel economy
+# of the cars of chapter 2, each on points that it has not learnt from.
+
+# %%
+crash, auto = load("MASS", "mcycle"), load("ISLR", "Auto")
+cars, economy = auto.drop(columns=["mpg", "name"]).to_numpy(float), auto["mpg"].to_numpy()
+times, moments = crash[["times"]].to_numpy(), np.linspace(0, 60, 997)[:, None]
+for X, f, queries in (
+    (x[:, None], y, grid[:, None]),
+    (times, crash["accel"].to_numpy(), moments),
+    (cars[:300], economy[:300], cars[300:]),
+    (cars[::2], economy[::2], cars[1::2]),
+):
+    assert np.allclose(default_tree(X, f)(queries), ModelTreeRegressor().fit(X, f).predict(queries))
+
+# %% [markdown]
+# It is. Here is what it makes of the wave, with no pruning set and no smoothing, and of the crash.
+# The orange line shows the crash when cuts are not moved to corners.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure: the default tree
-default = ModelTreeRegressor().fit(x[:, None], y)
-fig, ax = plt.subplots(figsize=(7, 3.2))
-show_wave(ax, default.predict(grid[:, None]), f"{default.n_leaves_} leaves")
+# Figure: the default tree on the wave and on the crash
+fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.2))
+show_wave(left, default_tree(x[:, None], y)(grid[:, None]), "Default tree")
+right.plot(times, crash["accel"], "o", color=GREY, ms=2.5, alpha=0.6)
+for use, colour, name in ((ALL - {"corners"}, ORANGE, "without corners"), (ALL, BLUE, "default")):
+    h = default_tree(times, crash["accel"].to_numpy(), use)
+    right.plot(moments, h(moments), color=colour, lw=1.6, label=name)
+right.set(xlabel="time (ms)", ylabel="acceleration (g)", title="The crash")
+right.legend(loc="lower right")
 plt.show()
-assert rmse(np.sin(7 * grid) - default.predict(grid[:, None])) < 0.16
+assert rmse(np.sin(7 * grid) - default_tree(x[:, None], y)(grid[:, None])) < 0.16
 
 # %% [markdown]
+# ### What each part is worth
+#
+# Now we switch off one mechanism at a time, and measure the error by cross-validation on two halves.
+# Besides the
+# cars and the crash we use the concrete of chapter 10, and 1,000 people's yearly medical expenses
+# (`MedExp` from R's Ecdat, with data from the RAND Health Insurance Experiment), of which a very few
+# are huge.
+
+# %%
+concrete, patients = load("modeldata", "concrete"), load("Ecdat", "MedExp")[:1000]
+trials = {
+    "crash": (times, crash["accel"].to_numpy()),
+    "cars": (cars, economy),
+    "concrete": (concrete.iloc[:, :-1].to_numpy(float), concrete.iloc[:, -1].to_numpy()),
+    "expenses": (pd.get_dummies(patients.iloc[:, 1:], drop_first=True), patients["med"].to_numpy()),
+}
+
+
+# %%
+def cross_validate(X, f, use):
+    X, errors, sizes = np.asarray(X, dtype=float), [], []
+    for aside in np.random.default_rng(0).permutation(len(f)) % 2 == np.arange(2)[:, None]:
+        h = default_tree(X[~aside], f[~aside], use)
+        errors.extend(f[aside] - h(X[aside]))
+        sizes.append(h.n_weights)
+    return rmse(np.array(errors)), np.mean(sizes)
+
+
+# %%
+parts = ["nothing", "ridge", "guard", "trend", "partner", "corners", "charge", "short", "bound"]
+results = np.array([[cross_validate(*t, ALL - {p}) for t in trials.values()] for p in parts])
+worth = pd.DataFrame(results[:, :, 0] / results[0, :, 0], parts, list(trials))
+worth["weights"] = results[:, :, 1].sum(axis=1) / results[0, :, 1].sum()
+worth.rename_axis("without").round(2)
+
+# %% [markdown]
+# Each entry is a ratio to the whole tree's: of the error on four tables, and of the number of weights
+# in the leaves. Halves of small tables are noisy judges, so read nothing into a per cent or two.
+#
+# No mechanism helps everywhere. The ridge pays on concrete, whose leaves are small for their nine
+# weights. The guard does little on three tables, and saves us from nearly twice the error on the
+# fourth. The charge and the dropping of terms mainly buy a model that can be read, about half as
+# long and no less accurate. The others hardly show here. They are insurance against cases that these
+# halves happen not to contain, and we can provoke each one. Below are a slope that flips its sign, a
+# kink across the axes, a zigzag in one attribute, and one example far outside the others.
+
+# %%
+rng = np.random.default_rng(0)
+cube, later = rng.uniform(-1, 1, size=(2, 400, 8))
+provocations = {
+    "partner": (lambda X: np.sign(X[:, 6]) * X[:, 7], later),
+    "trend": (lambda X: np.maximum(X.sum(axis=1), 0), later),
+    "corners": (lambda X: np.interp(X[:, 0], [-1, -0.6, 0, 0.4, 1], [0, 2, 0, 2, 0]), later[:, :1]),
+    "bound": (lambda X: np.tanh(2 * X[:, 0]), np.vstack([later, np.full(8, 100)])),
+}
+for part, (f, queries) in provocations.items():
+    observed = f(cube) + 0.1 * rng.normal(size=400)
+    trees = [
+        default_tree(cube[:, : queries.shape[1]], observed, use) for use in (ALL, ALL - {part})
+    ]
+    found = [f"RMSE {rmse(f(queries) - h(queries)):.2f}, {h.n_weights} weights" for h in trees]
+    print(f"{part:8} with: {found[0]:22} without: {found[1]}")
+    assert trees[0].n_weights < trees[1].n_weights or part == "bound"
+
+# %% [markdown]
+# Without partners or the trend, the tree needs many more weights and is still far less accurate.
+# Without corners it makes needless cuts in the zigzag. And without the bound, a single far example
+# ruins the error of all 401.
+#
+# ## Labels, gaps and wild cells
+#
+# Our tree takes clean numbers only. Real tables need a few more rules, all of which concern how a
+# column becomes a feature or a test.
+#
+# ### One number for each label
+#
+# A column of 400 towns would need 400 indicators (13.45), and no leaf could afford their weights.
+# So each label is replaced, once for the whole tree, by a single number, its *effect*: the mean
+# residual of its examples. A leaf then needs one weight for the whole column.
+#
+# A town with three examples has a very noisy mean, and we already know the cure: keep the share
+# $m / (m + \lambda)$ of it, with $\lambda = s^2 / \tau^2$. Here both variances can be measured
+# directly. The noise $s^2$ is the variance within the labels. Two examples with the same label have
+# nothing in common but its effect, so the mean product of their residuals is $\tau^2$. To be careful
+# we take off two standard errors from that, so that a column of meaningless labels gets no effects
+# at all. Effects too small to explain half a noise variance are dropped, to keep the model short.
+
+
+# %%
+def label_effects(codes, e):
+    sizes, sums = np.bincount(codes), np.bincount(codes, e)
+    repeats = np.sum(sizes - 1)
+    noise = (e @ e - np.sum(sums**2 / sizes)) / repeats
+    products = np.sum((sums**2 - np.bincount(codes, e**2)) / sizes)  # about repeats × τ²
+    tau_squared = (products - 2 * noise * np.sqrt(2 * np.sum(1 - 1 / sizes))) / repeats
+    effects = sums / (sizes + noise / tau_squared) if tau_squared > 0 else 0 * sums
+    return np.where(effects * sums >= noise / 2, effects, 0)
+
+
+# %%
+from approx_lib.core.additive import shrunken_effects
+
+rng, towns = np.random.default_rng(0), np.arange(1200) % 400
+true_effects = rng.normal(size=400)
+e = true_effects[towns] + 2 * rng.normal(size=1200)
+effects = label_effects(towns, e - e.mean())
+assert np.allclose(effects, shrunken_effects(towns, e - e.mean(), np.ones(1200), 400))
+for name, found in (("no effects", 0), ("means", np.bincount(towns, e) / 3), ("shrunken", effects)):
+    print(f"{name}: {rmse(true_effects - found):.2f} from the true effects")
+
+# %% [markdown]
+# With so few examples, the plain means are worse than ignoring the towns altogether, and the
+# shrunken ones are better. With several columns, the library fits the slopes of the numbers and
+# each column's effects by turns, each to the residuals of the others, until the error stops falling.
+# This is called *backfitting*, and its result an *additive model*. Shrinking leaves a part of each
+# effect in the residuals on purpose, and the nodes are not asked to explain that part, or they would
+# scale the effects up again.
+#
+# For a *test* on labels, the library sorts them as in chapter 10, once by their effects and once by
+# their mean residuals in the node. The second order is made to suit the noise, so it adds about 1 to
+# the test's freedom for every label.
+#
+# ### Gaps
+#
+# A missing number has the feature 0, that of the column's mean, and tests send it to the side that
+# gains more. But suppose that people who conceal their income spend differently. The test "is it
+# missing?" would say just that, and yet some threshold that adds the few lowest incomes to the gaps
+# will usually gain a little more, by chance. So the plain question is given a start of 8 noise
+# variances, though never more than its own gain.
+
+# %%
+rng = np.random.default_rng(0)
+income = rng.uniform(20, 100, 300)
+spending = np.where(np.arange(300) < 84, 40, 0.3 * income) + 2 * rng.normal(size=300)
+survey = pd.DataFrame({"income": np.where(np.arange(300) < 84, np.nan, income)})
+print(*ModelTreeRegressor().fit(survey, pd.Series(spending, name="spending")).rules(), sep="\n")
+
+# %% [markdown]
+# ### Wild cells
+#
+# Somebody has typed 99999 for "unknown". Tests do not mind, since they use only the order of the
+# values. But a line through that point must be nearly flat, so the column would be useless in every
+# formula. The library therefore looks at the cells within three deviations of the mean, and calls a
+# cell *wild* if it is more than eight of *their* deviations away. In formulas, the column is then
+# clipped to the range of its other cells. (It looks again a few times, because a wilder cell can hide
+# a wild one. And it leaves the column alone if the target clearly follows the unclipped values
+# better, as with our huge town.)
+
+
+# %%
+def ordinary_range(column):
+    core = column[np.abs(column - column.mean()) <= 3 * column.std()]
+    ordinary = column[np.abs(column - core.mean()) <= 8 * core.std()]
+    return ordinary.min(), ordinary.max()
+
+
+# %%
+spoilt, truth = np.append(99999, income[1:]), 0.3 * income
+noisy = truth + 2 * np.random.default_rng(1).normal(size=300)
+model = ModelTreeRegressor().fit(spoilt[:, None], noisy)
+features = model.features_
+assert np.allclose(features.centre + features.scale * features.limits[:, 0], ordinary_range(spoilt))
+print(f"least squares: {rmse(np.polyval(np.polyfit(spoilt, noisy, 1), income) - truth):.1f}")
+print(f"default tree:  {rmse(model.predict(income[:, None]) - truth):.1f} from the truth")
+
+# %% [markdown]
+# Last, a table may be too *wide*. A node corrects at most 16 weights: first those of the attributes
+# in the tests above it, then the trend's, and then those that are strongest in the trend. And if
+# there are more than 25 numbers with under eight rows for each, or more than 200, the trend takes
+# them one at a time for as long as they gain more than chance would. That is the forward selection
+# of [chapter 14](14_subset_search.ipynb).
+#
 # ## Reading a tree
 #
 # What do people owe on their credit cards? The table is `Credit` from R's ISLR package, 400
@@ -566,25 +1227,22 @@ model
 # %% [markdown]
 # It can. One test on the trend sets apart the customers who owe next to nothing. Everyone else
 # follows one line, whose slopes are suspiciously round: 10 dollars less for each thousand of
-# income, 500 more for a student, 25 for each card, one less for each year of age. (The three
-# dollars for being married are probably noise.) A single linear model, the trend, gets these wrong,
+# income, 500 more for a student, 25 for each card, one less for each year of age. (The small
+# terms for `Rating` and for being married may be noise.) A single linear model, the trend, gets these wrong,
 # because it must also try to fit all the zeros.
 #
 # This text is Python, and it *is* the model. Run it on one customer's values, and you get the
 # prediction, up to the rounding of the printed digits.
 
 # %%
-variables = {"clip": np.clip, **customers.iloc[1]}
+variables = dict(customers.iloc[1])
 exec(model.to_text(), variables)
 assert abs(variables["Balance"] - model.predict(customers)[1]) < 0.5
 
 # %% [markdown]
-# The same tree comes as a figure, as `rules()`, and as a data frame with a row for each leaf. (The
-# text adjusts each intercept to make up for its rounded slopes, so the frame's differ a little.)
-
-# %%
-model.plot()
-plt.show()
+# The same tree comes as a figure from `plot()`, as `rules()`, and as a data frame with a row for
+# each leaf. (The text adjusts each intercept to make up for its rounded slopes, so the frame's
+# differ a little.)
 
 # %%
 model.to_frame().iloc[:, :6].round(1)
@@ -607,20 +1265,9 @@ pd.Series(model.feature_importances_, customers.columns).nlargest(3).round(2)
 # used `Rating` instead would be nearly as good. An importance says what this model leans on, and
 # not what causes debt.
 #
-# ### Trees for classes
+# The same grower learns concepts, whose targets are classes. Such trees are the learners of chapters
+# 12 to 15, and [appendix G](G_classification_trees.ipynb) derives them.
 #
-# The same grower learns concepts, whose targets are classes, if we swap spread for a measure of how
-# mixed the classes are. `TreeClassifier` uses the chance that two examples drawn from a node differ
-# in class, its *Gini impurity*. It prunes by a pessimistic estimate of each leaf's mistakes. Trees
-# like this one are the learners of chapters 12 to 15. Here is one for whether a customer owes
-# anything at all.
-
-# %%
-from approx_lib.trees import TreeClassifier
-
-TreeClassifier(max_depth=2).fit(customers, (balance > 0).rename("in_debt"))
-
-# %% [markdown]
 # ## Many trees
 #
 # One tree has to commit itself to each threshold, and a slightly different sample would have given
@@ -673,21 +1320,110 @@ assert best + 1 < 20 and held_out[-1] > held_out[best]
 # %% [markdown]
 # The training error keeps falling, while the error on the pruning set, which we held out, stops
 # improving before twenty trees and then creeps up. So once more we need a separate judge.
-# `ModelTreeEnsembleRegressor` deals the table into six folds and boosts six sequences of trees side
-# by side, each without one fold. It stops when their error on those folds no longer falls, and
-# predicts with the mean of the six. So every example is both learnt from and used as a judge, and
-# there is no size to tune.
 #
-# Here is everything from two chapters, by its cross-validated RMSE on three tables. (`Auto` is the
-# table of chapter 2, and `concrete` that of chapter 10.) To be fair to M5′, we give its leaves at
-# least 20 examples. For comparison we add scikit-learn's boosting, whose trees have constant
-# leaves.
+# ### Chains that judge themselves
+#
+# We would rather not give up any examples for that. So `ModelTreeEnsembleRegressor` deals the table
+# into six folds, and boosts six sequences of trees side by side, each without one fold. We call them
+# *chains*. Each starts from its own trend, and is judged on the fold that it has not seen. The
+# prediction is the mean of the six, so that every example is both learnt from and used as a judge.
+
+
+# %%
+def chain(x, y, queries, rounds=30):
+    # The predictions at the queries after 0, 1, 2, ... trees.
+    trend = fit_node(x, y).line
+    steps = [0.3 * predict(tree, queries) for tree in boost(x, y - trend(x), 0.3, rounds)]
+    return np.cumsum([trend(queries), *steps], axis=0)
+
+
+# %%
+fold = np.arange(len(x)) % 6
+runs = np.array([chain(x[fold != k], y[fold != k], np.append(x, grid)) for k in range(6)])
+unseen = runs[fold, :, np.arange(len(x))].T  # each example, by the chain that never saw it
+judged = np.array([rmse(y - predictions) for predictions in unseen])
+on_grid = runs[:, :, len(x) :]
+singly = [np.mean([rmse(np.sin(7 * grid) - c) for c in on_grid[:, r]]) for r in range(31)]
+together = [rmse(np.sin(7 * grid) - mean) for mean in on_grid.mean(axis=0)]
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Figure: single chains and their mean
+fig, ax = plt.subplots(figsize=(7, 3.2))
+ax.plot(singly, color=GREY, label="one chain, on average")
+ax.plot(together, color=BLUE, label="the mean of six")
+ax.axvline(judged.argmin(), color=BLACK, lw=1, ls="--", label="least error on the folds left out")
+ax.set(xlabel="trees in each chain", ylabel="RMSE from the truth", ylim=(0.05, 0.25))
+ax.set_title("The mean of the chains is better than one, and overfits more slowly")
+ax.legend()
+plt.show()
+assert min(together) < min(singly) and together[-1] - min(together) < singly[-1] - min(singly)
+
+# %% [markdown]
+# The chains make partly different mistakes, which cancel in the mean. So the mean is better than
+# one chain, and suffers less from a few trees too many, while the folds can only judge chains
+# singly. The library stops when four rounds have brought no real improvement, and then keeps up to
+# 1.6 times the number of rounds that was best for single chains.
+
+# %%
+boosted = ModelTreeEnsembleRegressor().fit(cars, economy)
+curve = boosted.validation_rmse_
+print("held-out RMSE after each round:", curve.round(2))
+assert boosted.n_rounds_ == min(int(1.6 * curve.argmin()), len(curve) - 1)
+
+# %% [markdown]
+# Its small trees are grown like our default tree, with ridge corrections and partners, but they are
+# not pruned, and stop at a depth of 3 to 7, according to the size of the table. Since cancelling
+# needs the mistakes to differ, chance is added on purpose. Each node may test only a random half of
+# the attributes, and each tree corrects only six weights: those of its tests, the trend's, and
+# others drawn at random. (On a table of millions of cells there is little noise left to cancel, so
+# two chains learn from a half each.)
+#
+# ### When one tree is enough
+#
+# If the target really is a few planes with sharp edges, one pruned tree finds them, and a sum of
+# small steps only blurs them. So each chain also grows one default tree, and the ensemble predicts
+# with a blend: the share $a$ of the single trees and $1 - a$ of the chains. If their errors on the
+# examples held out are $t$ and $c$, the blend's are $c - a (c - t)$. This is least squares with one
+# weight, so
+#
+# $$
+# a = \frac{\sum c \, (c - t)}{\sum (c - t)^2}
+# $$
+#
+# That is the best share beside *one* chain, which gains from being averaged with almost anything.
+# The mean of six has less need of it, so the library uses $a^2$, which is small unless the single
+# trees clearly win. Let us compute it for the wave, and for a noisy V with a step in it.
+
+
+# %%
+def single_share(x, y):
+    c, t = np.zeros((2, len(x)))
+    for aside in fold == np.arange(6)[:, None]:
+        c[aside] = y[aside] - chain(x[~aside], y[~aside], x[aside], rounds=17)[-1]
+        t[aside] = y[aside] - default_tree(x[~aside, None], y[~aside])(x[aside, None])
+    return np.clip(c @ (c - t) / ((c - t) @ (c - t)), 0, 1) ** 2
+
+
+edges = 8 * abs(x - 0.3) - 4 * (x > 0.7) + (y - np.sin(7 * x)) / 3
+shares = single_share(x, y), single_share(x, edges)
+print("share of the single trees: {:.2f} for the wave, {:.2f} for the V".format(*shares))
+assert shares[0] < 0.5 < shares[1]
+
+# %% [markdown]
+# Finally the blend is clipped to the widest bounds of the single trees' leaves, averaged over the
+# chains. So it too follows a firm trend, and does not run away with a noisy one.
+#
+# ### A contest
+#
+# Here is everything from two chapters, by its cross-validated RMSE on three tables. To be fair to
+# M5′, we give its leaves at least 20 examples. For comparison we add scikit-learn's boosting, whose
+# trees have constant leaves. Bear in mind that the contest is tilted our way: all three tables were
+# used while the library's defaults were being developed, and scikit-learn's were not tuned for them.
 
 # %%
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_predict
 
-concrete, auto = load("modeldata", "concrete"), load("ISLR", "Auto")
 tables = {
     "concrete": (concrete.iloc[:, :-1], concrete["compressive_strength"]),
     "Auto": (auto.drop(columns=["mpg", "name"]), auto["mpg"]),
@@ -698,6 +1434,7 @@ tables = {
 roomy = M5_PRIME | {"min_samples_leaf": 20}
 learners = {
     "one linear model": ModelTreeRegressor(**M5_PRIME, max_depth=0),
+    "M5′, not smoothed": ModelTreeRegressor(**roomy | {"smoothing": None}),
     "M5′, smoothed by counts": ModelTreeRegressor(**roomy),
     "M5′, k = 15": ModelTreeRegressor(**roomy | {"smoothing": "m5"}),
     "default tree": ModelTreeRegressor(),
@@ -713,17 +1450,19 @@ scores = {
 }
 scores = pd.DataFrame(scores)
 assert scores.idxmin().tolist() == ["default ensemble", "default ensemble", "default tree"]
-assert all(scores[name][:4].is_monotonic_decreasing for name in tables)
+assert (scores.loc["default tree"] < 1.02 * scores[:4].min()).all()
 scores.round({"concrete": 1, "Auto": 1, "Credit": 0})
 
 # %% [markdown]
-# Each repair pays: a fixed smoothing weight beats the counts, and the default tree beats both. The
-# ensemble is the most accurate on the two measured tables. The simulated `Credit` is all but
-# exactly a tree with two leaves, so one tree wins, and boosted constants, which must build every
-# slope out of steps, lose even to the linear model.
+# The lecture's smoothing helps on the two measured tables, and nearly doubles the error on `Credit`.
+# A fixed weight is better on all three. The default tree is better again on two, and level with it
+# on `Auto`, with no leaf size to choose. The ensemble is the most accurate on the two measured
+# tables. The simulated `Credit` is all but exactly a tree with two leaves, so one tree wins, and the
+# ensemble stays close by blending its single trees in. Boosted constants, which must build every
+# slope out of steps, lose there even to the linear model.
 #
-# Start with the single tree, and read it. Move to the ensemble when a smaller error, here by a
-# tenth on `Auto` and a quarter on `concrete`, matters more than an explanation.
+# Start with the single tree, and read it. Move to the ensemble when a smaller error, here by about an
+# eighth on `Auto` and a quarter on `concrete`, matters more than an explanation.
 #
 # ## Recap
 #
@@ -733,8 +1472,12 @@ scores.round({"concrete": 1, "Auto": 1, "Credit": 0})
 # - Smoothing blends a prediction with those of the nodes above. Give the node a fixed weight:
 #   weighting by counts leaves half of everything to the root.
 # - Score tests by the residuals of the models that the leaves will hold. Spread misses kinks.
-# - Small leaves are safe if they only correct their parents, and if their predictions are bounded.
-# - Boosting adds small trees fitted to the errors, until a held-out error stops falling.
+# - Small leaves are safe if they only correct their parents, if no slope rests on a row or two, and
+#   if their predictions are bounded. The best penalty on a correction is the variance of the noise
+#   over that of the true corrections, and a trial fit estimates both.
+# - A label becomes one number, its shrunken mean residual.
+# - Boosting adds small trees fitted to the errors, until a held-out error stops falling. The mean
+#   of several such chains is better than one.
 #
 # ## Exercises
 #
@@ -770,17 +1513,21 @@ def balanced(depth):
 assert all(np.isclose(smoothed(balanced(d), 0.5), 3.0**-d) for d in range(5))
 
 # %% [markdown]
-# **3.** Fit the default tree to $f(x) = 2x + 1$ at $x = 0, 1, \dots, 99$. Read from the printed
-# model what it predicts at $x = 200$, and check. Then make it answer 401. When would you want that?
+# **3.** Fit the default tree to $f(x) = x$ at $x = 0, 1, \dots, 99$, with noise of deviation 1 and
+# then of deviation 20. What does each predict at $x = 200$? Work out roughly from the odds where the
+# second one's bound lies, and then make it follow its line all the way. When would you want that?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
-# The text says clip(1 + 2 * x0, -9, 209). Lift the bound only if you know, from something other
-# than the data, that the line goes on.
-line = np.arange(100.0)[:, None]
-for extrapolation, expected in ((0.1, 209), (None, 401)):
-    tree = ModelTreeRegressor(extrapolation=extrapolation).fit(line, 2 * line[:, 0] + 1)
-    assert np.isclose(tree.predict([[200]])[0], expected)
+# The variance of x is 833. With noise 1 the odds are about 800, and the bound is far away. With
+# noise 20 they are about 2, so it lies 4% further from the mean than the highest target does. Lift
+# it only if you know, from something other than the data, that the line goes on.
+line, scatter = np.arange(100.0)[:, None], np.random.default_rng(0).normal(size=100)
+firm, loose = line[:, 0] + scatter, line[:, 0] + 20 * scatter
+assert abs(ModelTreeRegressor().fit(line, firm).predict([[200]])[0] - 200) < 2
+bound = loose.max() + 0.04 * (loose.max() - loose.mean())
+assert abs(ModelTreeRegressor().fit(line, loose).predict([[200]])[0] - bound) < 2
+assert ModelTreeRegressor(extrapolation=None).fit(line, loose).predict([[200]])[0] > 190
 
 # %% [markdown]
 # **4.** A label has $m$ examples, with residuals $e_1, \dots, e_m$. Its effect $u$ minimises
@@ -792,7 +1539,7 @@ for extrapolation, expected in ((0.1, 209), (None, 401)):
 # The derivative is zero at u = sum(e) / (m + λ) = (m * mean + λ * 0) / (m + λ). That is M5's
 # smoothing, with the label's mean for p, zero for q, and λ for k.
 e = np.array([3.0, 5, 10])
-assert np.isclose(corrected(np.zeros(1), np.ones((3, 1)), e, price=15)[0], e.sum() / (3 + 15))
+assert np.isclose(corrected(np.zeros(1), np.ones((3, 1)), e, penalty=15)[0], e.sum() / (3 + 15))
 
 # %% [markdown]
 # Next: [12. Attributes and bias](12_attributes_and_bias.ipynb)

@@ -125,7 +125,7 @@ def shrunken_effects(
     products, pairs = sums**2 @ shares - (own * weighted) @ residuals, weights @ (1 - own)
     if pairs < 1e-9 * sizes.sum():
         return np.zeros(size)
-    noise = max(weighted @ residuals - sums**2 @ shares, 0.0) / pairs
+    noise = max(float(weighted @ residuals - sums**2 @ shares), 0.0) / float(pairs)
     # Two standard deviations of what labels with no effect would give.
     freedom = np.count_nonzero(sizes) - np.bincount(codes, own * weights, size) @ shares
     chance = 2 * noise * np.sqrt(2 * abs(freedom))
@@ -166,12 +166,13 @@ def fit_additive(
         np.outer([-NO_LIMIT, NO_LIMIT], np.ones(len(sizes))),
     )
     reach = np.maximum(summary.high - summary.mean, summary.mean - summary.low)
-    for j in np.flatnonzero((n_labels == 0) & (reach > 3 * model.scale)):
+    for j in np.flatnonzero((n_labels == 0) & (reach > 3 * model.scale)).tolist():
         _limit_wild_cells(model, j, values[:, [j]], targets, weights)
     columns = np.empty((len(sizes) + 1, len(values)))
     model.write_features(values, columns)
     columns[-1] = targets
-    codes = {j: np.fmax(values[:, j] + 1, 0).astype(np.intp) for j in np.flatnonzero(sizes)}
+    nominal = np.flatnonzero(sizes).tolist()
+    codes: dict[int, Ints] = {j: np.fmax(values[:, j] + 1, 0).astype(np.intp) for j in nominal}
     effects = {j: model.effects[model.offsets[j] :][: sizes[j]] for j in codes}
     numbers = _screen(columns, weights, np.flatnonzero((sizes == 0) & (model.scale < np.inf)))
     model.trend[numbers] = _backfit(columns, weights, counts, numbers, codes, effects)
@@ -183,7 +184,7 @@ def fit_additive(
     return model
 
 
-def ordinary_cells(column: Floats, weights: Floats) -> Floats:
+def _ordinary_cells(column: Floats, weights: Floats) -> Floats:
     """A matrix of one column with NaN for its wild cells; the very same array if it has none.
 
     The deviation that ``FENCE`` multiplies is that of the cells within three deviations.
@@ -208,7 +209,7 @@ def _limit_wild_cells(
 
     One cell of 99999 would otherwise decide the slope alone.
     """
-    ordinary = ordinary_cells(column, weights)
+    ordinary = _ordinary_cells(column, weights)
     if ordinary is column:
         return
     known = summarise(ordinary, weights)

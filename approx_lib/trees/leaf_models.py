@@ -273,7 +273,7 @@ def _rests_on_few_rows(columns: Floats, node: Any, j: int, means: Floats) -> boo
     for i in range(len(inputs)):
         d, e, w = inputs[i] - centre, residuals[i] - level, weights[i]
         all_xx, all_xr = all_xx + w * d * d, all_xr + w * d * e
-        if i == largest or i == second:
+        if i in (largest, second):
             w = max(w - (2.0 if i == largest else max(2.0 - weights[largest], 0.0)), 0.0)
         n, x, r, xx, xr = n + w, x + w * d, r + w * e, xx + w * d * d, xr + w * d * e
     variation, covariation = n * xx - x * x, n * xr - x * r

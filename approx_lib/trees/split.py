@@ -152,6 +152,11 @@ def choose_test(
                 freedom = np.log(min(count - 1, latest, 31)) * (2 if criterion >= GINI else 1)
                 freedom += 1.1 * (count - 2) * by_target + PARTNER_FREEDOM * trial
                 noise = _noise(criterion, node, buckets.running, count)
+                if criterion == GINI and by_target and count > MANY_LABELS:
+                    # The order suits one class, so only that class's impurity is gained by chance.
+                    d = _class_present(buckets.sums, buckets.order[:count], way)
+                    share = buckets.running[count, d] / node["weight"]
+                    noise = 2 * share * (1 - share)
                 score = gain - freedom * noise
                 if way == ALONE and not nominal:
                     # A threshold that parts the gaps and a few other rows from the rest always

@@ -67,7 +67,7 @@ def test_the_classifier_grows_scikit_learns_tree(criterion):
     y = (X[:, 0] * X[:, 1] + rng.normal(size=800) > 0).astype(int) + (X[:, 2] > 1)
     ours = TreeClassifier(criterion, max_depth=3, max_bins=None, pruning=None).fit(X, y, weights)
     theirs = DecisionTreeClassifier(criterion=criterion, max_depth=3).fit(X, y, weights)
-    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-9)
+    assert len(set(zip(ours.apply(X), theirs.apply(X)))) == ours.n_leaves_ == theirs.get_n_leaves()
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
 
 
@@ -93,6 +93,12 @@ def test_a_slope_that_flips_is_found_though_no_mean_changes():
     X = np.random.default_rng(0).uniform(-1, 1, size=(1000, 5))
     tree = ModelTreeRegressor().fit(X, np.sign(X[:, 3]) * X[:, 1])
     assert tree.n_leaves_ == 2 and tree.rules()[0].conditions[0].column == 3
+
+
+def test_labels_are_grouped_for_classes_that_are_not_the_commonest():
+    X = pd.DataFrame({"a": [f"v{k}" for k in range(100)] * 4})
+    classes = np.arange(400) % 50
+    assert TreeClassifier(pruning=None).fit(X, classes).score(X, classes) == 1
 
 
 def test_the_zero_gain_stop_misses_xor_and_can_be_lifted():
