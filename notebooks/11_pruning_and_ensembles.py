@@ -484,7 +484,7 @@ fig, ax = plt.subplots(figsize=(6.5, 3))
 ax.semilogx(penalties, misses, "o-", color=BLUE)
 ax.annotate("ignores the parent", (penalties[0], misses[0]), (12, 0), textcoords="offset points")
 ax.annotate("copies it", (1000, misses[-1]), (0, 10), textcoords="offset points", ha="right")
-ax.set(xlabel=r"penalty $\lambda$", ylabel="squared error of the weights", ylim=(0, 8.5))
+ax.set(xlabel=r"penalty $\lambda$", ylabel="squared error of the weights", ylim=(0, 10))
 ax.set_title("A correction beats both a fresh fit and no fit")
 plt.show()
 assert 2 < penalties[misses.argmin()] < 8
@@ -1229,7 +1229,8 @@ model
 # follows one line, whose slopes are suspiciously round: 10 dollars less for each thousand of
 # income, 500 more for a student, 25 for each card, one less for each year of age. (The small
 # terms for `Rating` and for being married may be noise.) A single linear model, the trend, gets these wrong,
-# because it must also try to fit all the zeros.
+# because it must also try to fit all the zeros. The line fits so nearly perfectly that its bounds are
+# very wide. The lines at the top say what a missing value counts as.
 #
 # This text is Python, and it *is* the model. Run it on one customer's values, and you get the
 # prediction, up to the rounding of the printed digits.
@@ -1348,21 +1349,23 @@ together = [rmse(np.sin(7 * grid) - mean) for mean in on_grid.mean(axis=0)]
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: single chains and their mean
-fig, ax = plt.subplots(figsize=(7, 3.2))
-ax.plot(singly, color=GREY, label="one chain, on average")
-ax.plot(together, color=BLUE, label="the mean of six")
-ax.axvline(judged.argmin(), color=BLACK, lw=1, ls="--", label="least error on the folds left out")
-ax.set(xlabel="trees in each chain", ylabel="RMSE from the truth", ylim=(0.05, 0.25))
-ax.set_title("The mean of the chains is better than one, and overfits more slowly")
-ax.legend()
+fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.2))
+left.plot(judged, color=ORANGE)
+left.set(xlabel="trees in each chain", ylabel="RMSE", title="What the folds left out can see")
+right.plot(singly, color=GREY, label="one chain, on average")
+right.plot(together, color=BLUE, label="the mean of six")
+right.set(xlabel="trees in each chain", ylabel="RMSE from the truth", ylim=(0.08, 0.2))
+right.set_title("The mean of the chains is better than one")
+right.legend()
 plt.show()
-assert min(together) < min(singly) and together[-1] - min(together) < singly[-1] - min(singly)
+assert min(together) < min(singly) and together[30] < together[10]
 
 # %% [markdown]
-# The chains make partly different mistakes, which cancel in the mean. So the mean is better than
-# one chain, and suffers less from a few trees too many, while the folds can only judge chains
-# singly. The library stops when four rounds have brought no real improvement, and then keeps up to
-# 1.6 times the number of rounds that was best for single chains.
+# The chains make partly different mistakes, which cancel in the mean, so the mean is better than one
+# chain. Notice also how flat the curves become. The folds cannot tell 17 trees from 30, and they need
+# not: a few trees too many cost little, while a few too few cost much. So the library stops when
+# four rounds have brought no real improvement, and errs on the side of more. Of the rounds that it
+# has run, it keeps up to 1.6 times the number that was best on the folds.
 
 # %%
 boosted = ModelTreeEnsembleRegressor().fit(cars, economy)
@@ -1451,7 +1454,7 @@ scores = {
 scores = pd.DataFrame(scores)
 assert scores.idxmin().tolist() == ["default ensemble", "default ensemble", "default tree"]
 assert (scores.loc["default tree"] < 1.02 * scores[:4].min()).all()
-scores.round({"concrete": 1, "Auto": 1, "Credit": 0})
+scores.round({"concrete": 1, "Auto": 1, "Credit": 1})
 
 # %% [markdown]
 # The lecture's smoothing helps on the two measured tables, and nearly doubles the error on `Credit`.

@@ -28,8 +28,8 @@ WAIT, TOLERANCE = 4, 0.002
 """Boosting stops when so many rounds have not cut the held-out error by this fraction, nor by
 as much as three examples contribute."""
 OVERSHOOT = 1.6
-"""The mean of the chains overfits later than one does, so it keeps up to this many times the
-rounds that were best for single chains."""
+"""Too many rounds cost the mean of the chains less than too few, so it keeps up to this many times
+the rounds that were best for single chains."""
 ROWS_FOR_THREADS = 500
 
 
