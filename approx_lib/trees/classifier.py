@@ -8,7 +8,13 @@ import pandas as pd
 from scipy.special import softmax, xlogy
 
 from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
-from approx_lib.core.estimator import LabelClassifierMixin, check_choice, check_number, draw_seed
+from approx_lib.core.estimator import (
+    LabelClassifierMixin,
+    check_choice,
+    check_memory,
+    check_number,
+    draw_seed,
+)
 from approx_lib.core.examples import Examples
 from approx_lib.core.folds import share_out
 from approx_lib.trees.base import SingleTree, as_shares, least_leaf, subset
@@ -22,9 +28,9 @@ from approx_lib.trees.split import CRITERIA, Settings
 
 PRICES = np.geomspace(0.5, 32, 13)
 """What a test may be asked to save, in the log loss of the training set."""
-N_FOLDS, ENOUGH_HELD_OUT = 5, 2000
+N_FOLDS, ENOUGH_HELD_OUT = 5, 10_000
 """No further fold is tried once this many examples have judged the prices."""
-MISTAKE, LUCK = 2.0, 8.0
+MISTAKE, LUCK = 3.0, 7.0
 """What a wrong class adds to the held-out cost, and a difference in cost that luck could make."""
 LEAST_PROBABILITY = 1e-12
 """Each level shrinks the probability of an absent class, and a deep tree would round it to 0."""
@@ -44,23 +50,18 @@ def smoothed_share(count: float, weight: float, prior: float) -> float:
 
 @subroutine
 def trust(saving: float, price: float) -> float:
-    """How far a test's branches may depart from their parent: the part of its saving that is net."""
-    return 1.0 if price == 0 else 1 - price / saving if saving > price else 0.0
+    """How far a test's branches may depart from their parent: half way, if it saves four prices."""
+    return 1.0 if price == 0 else max(saving - price, 0.0) / (max(saving, 0.0) + 2 * price)
 
 
-def held_out_cost(of_truth: Floats, of_winner: Floats) -> Floats:
-    """An example's log loss, plus ``MISTAKE`` if another class was given a higher probability.
+def vote_on_price(log_losses: Floats, mistakes: Floats) -> float:
+    """The geometric mean of ``PRICES``, in which doing worse on the folds means a smaller vote.
 
-    By log loss alone, a concept would lose small leaves that are more often right than wrong.
+    Taking the best price alone would follow the luck of the folds. By log loss alone, a concept
+    would lose small leaves that are more often right than wrong. But mistakes are a noisy guide, so
+    a price whose log loss is worse than the highest price's has no vote.
     """
-    return -np.log(of_truth) + MISTAKE * (of_truth < of_winner - LEAST_PROBABILITY)
-
-
-def vote_on_price(costs: Floats) -> float:
-    """The geometric mean of ``PRICES``, in which a higher held-out cost means a smaller vote.
-
-    Taking the best price alone would follow the luck of the folds in a small table.
-    """
+    costs = np.where(log_losses <= log_losses[-1] + 1e-6, log_losses + MISTAKE * mistakes, np.inf)
     return float(np.exp(softmax(-costs / LUCK) @ np.log(PRICES)))
 
 
@@ -205,11 +206,19 @@ class TreeClassifier(LabelClassifierMixin, SingleTree):
         check_number("min_samples_leaf", self.min_samples_leaf, 0, above=True)
         check_number("price", self.price, 0, also=["auto"])
         self.classes_, self.price_ = examples.classes, 0.0
-        tree = self._unpruned(examples)
+        n_leaves = min(len(examples.weights), examples.weights.sum() / self.min_samples_leaf)
+        n_nodes = 2 * min(n_leaves, 2.0 ** min(self._limits()["max_depth"], 62))
+        # Growing and smoothing hold up to six arrays with a number for each node and class.
+        size, what = (
+            6 * 8 * n_nodes * len(self.classes_),
+            f"A tree for {len(self.classes_)} classes",
+        )
+        check_memory(size, what, "Raise min_samples_leaf, or merge the rare classes.")
         if self.pruning == "estimate":
             self.price_ = (
                 self._choose_price(examples) if self.price == "auto" else float(self.price)
             )
+        tree = self._unpruned(examples)
         trusts, probabilities = estimate(tree, leaf_log_loss(tree.models), self.price_)
         estimates = tree._replace(models=probabilities).cut(trusts == 0)
         self._keep(tree.cut(trusts == 0), estimates.models)
@@ -229,7 +238,7 @@ class TreeClassifier(LabelClassifierMixin, SingleTree):
 
     def _choose_price(self, examples: Examples) -> float:
         """Grow a tree without each fold, and see what each price costs on that fold."""
-        costs, n_held_out = np.zeros(len(PRICES)), 0.0
+        log_losses, mistakes, n_held_out = np.zeros(len(PRICES)), np.zeros(len(PRICES)), 0.0
         for shares in share_out(examples, N_FOLDS, draw_seed(self.random_state)).T:
             if n_held_out >= ENOUGH_HELD_OUT or shares.max() == 0 or shares.min() == 1:
                 continue
@@ -239,12 +248,11 @@ class TreeClassifier(LabelClassifierMixin, SingleTree):
             leaves, own = tree.route(held.values, np.zeros(0))[0], leaf_log_loss(tree.models)
             for k, price in enumerate(PRICES):
                 probabilities = estimate(tree, own, price)[1]
-                of_winner = probabilities.max(axis=1)[leaves]
-                costs[k] += held.weights @ held_out_cost(
-                    probabilities[leaves, held.targets], of_winner
-                )
+                of_truth, of_winner = probabilities[leaves, held.targets], probabilities.max(axis=1)
+                log_losses[k] -= held.weights @ np.log(of_truth)
+                mistakes[k] += held.weights @ (of_truth < of_winner[leaves] - LEAST_PROBABILITY)
             n_held_out += held.weights.sum()
-        return vote_on_price(costs)
+        return vote_on_price(log_losses, mistakes)
 
     def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
         truths = pd.Index(self.classes_).get_indexer(examples.classes)[examples.targets]

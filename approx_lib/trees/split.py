@@ -150,7 +150,9 @@ def choose_test(
                 # Labels sorted by what the test is to explain give it a free choice for each.
                 by_target = nominal and way >= (BY_RESIDUAL if criterion == LINES else 0)
                 freedom = np.log(min(count - 1, latest, 31)) * (2 if criterion >= GINI else 1)
-                freedom += 1.1 * (count - 2) * by_target + PARTNER_FREEDOM * trial
+                # In entropy, a label of one or two examples gains as much as ln 2 by chance.
+                per_label = 1.5 if criterion == ENTROPY and count > MANY_LABELS else 1.1
+                freedom += per_label * (count - 2) * by_target + PARTNER_FREEDOM * trial
                 noise = _noise(criterion, node, buckets.running, count)
                 if criterion == GINI and by_target and count > MANY_LABELS:
                     # The order suits one class, so only that class's impurity is gained by chance.

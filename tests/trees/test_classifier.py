@@ -34,10 +34,13 @@ def test_pruning_removes_most_of_the_noise():
     assert tree.n_leaves_ < 12 and tree.score(X, truth) > 0.98
 
 
-def test_identifiers_are_not_taken_for_knowledge():
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_identifiers_are_not_taken_for_knowledge(criterion):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"id": [f"row{k}" for k in range(2000)], "a": rng.choice(list("pq"), 2000)})
-    tree = TreeClassifier(pruning=None).fit(X, (X["a"] == "p") ^ (rng.random(2000) < 0.3))
+    tree = TreeClassifier(criterion, pruning=None).fit(
+        X, (X["a"] == "p") ^ (rng.random(2000) < 0.3)
+    )
     assert tree.feature_importances_.tolist() == [0, 1]
 
 
@@ -62,7 +65,7 @@ def test_examples_already_read_give_the_same_tree(messy):
 def test_a_stump_by_hand(price):
     X, y = np.repeat([[0], [1]], 10, axis=0), [0] * 8 + [1] * 2 + [0] * 2 + [1] * 8
     saving = 20 * np.log(2) + 16 * np.log(0.8) + 4 * np.log(0.2)  # 3.85
-    trust = max(1 - price / saving, 0)
+    trust = max(saving - price, 0) / (saving + 2 * price)
     tree = TreeClassifier(price=price).fit(X, y)
     assert tree.n_leaves_ == 1 + (price < saving)
     assert tree.predict_proba([[1]])[0, 1] == pytest.approx(0.5 + trust * (8.5 / 11 - 0.5))
@@ -139,10 +142,9 @@ def test_pruning_on_a_separate_set_goes_by_log_loss():
     assert tree.predict_proba(X)[0, 1] == pytest.approx(45.5 / 201)
 
 
-def test_too_many_classes_for_the_memory_are_refused(monkeypatch):
-    monkeypatch.setenv("APPROX_MEMORY_LIMIT_GB", "0.1")
+def test_too_many_classes_for_the_memory_are_refused():
     X = np.random.default_rng(0).normal(size=(20_000, 3))
-    with pytest.raises(ValueError, match="over the limit"):
+    with pytest.raises(ValueError, match="5000 classes.*min_samples_leaf"):
         TreeClassifier().fit(X, np.arange(20_000) % 5000)
 
 
