@@ -10,21 +10,6 @@ from approx_lib.core.compile import Floats, kernel
 
 
 @kernel(sums=True)
-def add_products(gram: Floats, columns: Floats, weights: Floats, size: int, count: int) -> None:
-    """Add ``weights[i] * columns[a, i] * columns[b, i]``, over i < count, to ``gram[a, b]``.
-
-    Only the lower triangle, b <= a < size, is filled. With the target as the last of the columns,
-    the last row holds the right-hand side of (13.27).
-    """
-    for a in range(size):
-        for b in range(a + 1):
-            total = 0.0
-            for i in range(count):
-                total += weights[i] * columns[a, i] * columns[b, i]
-            gram[a, b] += total
-
-
-@kernel(sums=True)
 def factorize(gram: Floats, size: int, tolerance: float) -> int:
     """Overwrite the lower triangle of ``gram[:size, :size]`` with L, where L Lᵀ = gram.
 

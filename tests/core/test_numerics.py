@@ -3,7 +3,7 @@ import pytest
 
 from approx_lib.core.encoding import summarise
 from approx_lib.core.estimator import check_memory
-from approx_lib.core.normal_equations import add_products, factorize, solve_factorized
+from approx_lib.core.normal_equations import factorize, solve_factorized
 from approx_lib.core.work import map_threads
 
 
@@ -26,8 +26,8 @@ def test_summary_matches_numpy(offset, unit):
 def test_normal_equations_leave_out_a_dependent_column():
     rng = np.random.default_rng(0)
     a, b, y = rng.normal(size=(3, 50))
-    weights, gram = rng.uniform(1, 2, 50), np.zeros((4, 4))
-    add_products(gram, np.array([a, b, a - b, y]), weights, 4, 50)
+    weights, columns = rng.uniform(1, 2, 50), np.array([a, b, a - b, y])
+    gram = columns * weights @ columns.T
     right = gram[3, :3].copy()
     assert factorize(gram, 3, 1e-10) == 2
     solve_factorized(gram, right, 3)
