@@ -219,14 +219,15 @@ def search(
                     squares[entry], positions[entry] = square, first + j
                     counts[entry] = stored_counts[first + j]
                     entry += np.uint64(square <= limit)
-            for entry in range(np.uint64(end), np.uint64(end + hits * (crowded < np.inf))):
+            for entry in range(np.uint64(end), np.uint64(end if len(radii) else end + hits)):
                 count += counts[entry]
             end += hits
             if hits and count >= crowded:
                 edge, end = keep_nearest(found, start, end, k, start)
                 # Unless ties are wanted, further copies of the last point would change nothing.
                 limit = min(limit, edge * (1 + TIE) if ties else np.nextafter(edge, -1.0))
-                count, crowded = k, 1.5 * (k + end - start) / 2
+                # Counted from k, the next cut comes when the list is about half as long again.
+                count, crowded = k, k + (end - start) / 2
         if not len(radii):
             edges[q], end = keep_nearest(found, start, end, k, start)
             if guess < np.inf and (count < k or edges[q] * (1 + TIE) > guess):

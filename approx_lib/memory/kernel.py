@@ -173,14 +173,14 @@ class KernelRegressor(MeanRegressor):
                 errors[k] += mean_error(trials, run, found, weights)
             return errors[k]
 
+        def best() -> float:
+            return list(errors)[first_least(list(errors.values()))[0]]
+
         # The yardstick is the usual distance to the nearest other point, whatever the counts.
         tree = trials.index.tree._replace(counts=np.ones(len(trials.index.tree.counts)))
         gaps = np.concatenate([found.edges for _, found in neighbourhoods(tree, trials.queries, 2)])
-        usual, previous, rises = (
-            np.sqrt(np.median(gaps[gaps > 0])) if gaps.any() else 1.0,
-            np.inf,
-            0,
-        )
+        usual = np.sqrt(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
+        previous, rises = np.inf, 0
         for k in usual * 2.0 ** np.arange(-3, 16):
             error = measure(k)
             rises = rises + 1 if k > usual and error > previous * (1 + 1e-7) else 0
@@ -188,10 +188,10 @@ class KernelRegressor(MeanRegressor):
             if rises == 2 or (k > usual and error > 1.1 * min(errors.values())):
                 break
         for factor in (2**0.5, 2**0.25):
-            best = list(errors)[first_least(list(errors.values()))[0]]
-            measure(best / factor), measure(best * factor)
-        best, unit = list(errors)[first_least(list(errors.values()))[0]], trials.index.metric.unit
-        self.bandwidth_ = float(best * unit)
+            for k in (best() / factor, best() * factor):
+                measure(k)
+        unit = trials.index.metric.unit
+        self.bandwidth_ = float(best() * unit)
         self.loo_errors_ = {
             float(k * unit): float(trials.unit * errors[k] ** 0.5) for k in sorted(errors)
         }

@@ -1,4 +1,7 @@
-"""Leave-one-out validation: each example is predicted from the others (chapter 7)."""
+"""Leave-one-out validation: each example is predicted from the others (chapter 7).
+
+Equal examples are merged first, since they must be found, and hidden, together.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import log_loss
+from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from approx_lib import KernelRegressor, LocalRegressor, NeighborsClassifier, NeighborsRegressor
@@ -214,3 +216,17 @@ def test_classes_as_bytes_in_a_stream():
 def test_a_handful_of_well_parted_rows_is_believed():
     model = NeighborsClassifier().fit([[0], [1], [2], [8], [9]], list("aaabb"))
     assert model.predict([[0.5], [8.5]]).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("package", "item", "target"),
+    [("modeldata", "lending_club", "Class"), ("Ecdat", "Heating", "depvar")],
+)
+def test_probabilities_are_no_worse_than_the_base_rate_on_hard_tables(package, item, target):
+    X = load(package, item).sample(frac=1, random_state=0)[:4000]
+    y = X.pop(target)
+    losses = [
+        -cross_val_score(model, X, y, cv=3, scoring="neg_log_loss").mean()
+        for model in (NeighborsClassifier(), DummyClassifier())
+    ]
+    assert losses[0] < 1.02 * losses[1]
