@@ -103,6 +103,43 @@ def box_distance(lows: Floats, highs: Floats, node: Any, query: Floats, alphas: 
     return square
 
 
+@subroutine(inline=True)
+def measure_leaf(cells: Floats, leaf: int, query: Floats, alphas: Floats, row: Floats) -> None:
+    """Write the squared distance (13.43) of each of a leaf's points into ``row``."""
+    for i in range(len(row)):
+        row[i] = 0 * cells[leaf, 0, i]  # NaN if the place is vacant
+    for axis in range(len(query)):
+        add_attribute(row, cells[leaf, axis], query[axis], alphas[axis])
+
+
+@subroutine(inline=True)
+def list_within(
+    row: Floats,
+    limit: float,
+    leaf: int,
+    stored_counts: Floats,
+    squares: Floats,
+    counts: Floats,
+    positions: Ints,
+    end: int,
+) -> int:
+    """List a measured leaf's points within the limit, from entry ``end`` on. Returns how many."""
+    hits, entry, first = 0, np.uint64(end), np.uint64(leaf * LEAF)
+    for i in range(len(row)):
+        hits += row[i] <= limit
+    if hits == LEAF:  # A whole leaf is copied with vector instructions.
+        for j in range(np.uint64(len(row))):
+            squares[entry + j], positions[entry + j] = row[j], first + j
+            counts[entry + j] = stored_counts[first + j]
+    elif hits:
+        for j in range(np.uint64(len(row))):
+            square = row[j]
+            squares[entry], positions[entry] = square, first + j
+            counts[entry] = stored_counts[first + j]
+            entry += np.uint64(square <= limit)
+    return hits
+
+
 @subroutine(sums=True)
 def kth_square(squares: Floats, counts: Floats, k: float) -> float:
     """The least of the squares within which k examples lie; the largest if there are fewer.
@@ -199,28 +236,15 @@ def search(
                 node, bound = child + turn, right if turn else left
             if not bound <= limit:
                 continue
-            leaf, measured, hits = node - len(axes), measured + 1, 0
-            for i in range(len(row)):
-                row[i] = 0 * cells[leaf, 0, i]  # NaN if the place is vacant
-            for i in range(len(row) if len(given) else 0):
-                row[i] += given[q, leaf * LEAF + i]
-            for axis in range(len(query)):
-                add_attribute(row, cells[leaf, axis], query[axis], label_alpha[axis])
-            for i in range(len(row)):
-                hits += row[i] <= limit
-            entry, first = np.uint64(end), np.uint64(leaf * LEAF)
-            if hits == LEAF:  # A whole leaf is copied with vector instructions.
-                for j in range(np.uint64(len(row))):
-                    squares[entry + j], positions[entry + j] = row[j], first + j
-                    counts[entry + j] = stored_counts[first + j]
-            elif hits:
-                for j in range(np.uint64(len(row))):
-                    square = row[j]
-                    squares[entry], positions[entry] = square, first + j
-                    counts[entry] = stored_counts[first + j]
-                    entry += np.uint64(square <= limit)
-            for entry in range(np.uint64(end), np.uint64(end if len(radii) else end + hits)):
-                count += counts[entry]
+            leaf, measured = node - len(axes), measured + 1
+            measure_leaf(cells, leaf, query, label_alpha, row)
+            if len(given):
+                for i in range(len(row)):
+                    row[i] += given[q, leaf * LEAF + i]
+            hits = list_within(row, limit, leaf, stored_counts, squares, counts, positions, end)
+            if not len(radii):
+                for entry in range(np.uint64(end), np.uint64(end + hits)):
+                    count += counts[entry]
             end += hits
             if hits and count >= crowded:
                 edge, end = keep_nearest(found, start, end, k, start)
@@ -259,7 +283,7 @@ def neighbourhoods(
     size, done, is_wide = MOST_ENTRIES + len(tree.counts) + 1, 0, False
     lists: Any = np.empty(size), np.empty(size), np.empty(size, np.int64)
     while done < len(queries.points):
-        rest = queries.part(slice(done, done + min(most, 256 if is_wide else most)))
+        rest = queries.part(slice(done, done + (min(most, 256) if is_wide else most)))
         if is_wide:
             rest = rest._replace(bounds=product_bounds(tree, rest.points))
         starts, edges = np.zeros(len(rest.points) + 1, np.int64), np.zeros(len(rest.points))
