@@ -235,7 +235,7 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
         self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None, *, classes: Any = None
     ) -> Self:
         """Remember more examples. New classes may come at any time, or be named in ``classes``."""
-        self._declared = [] if classes is None else [*map(tidy, np.asarray(classes).tolist())]
+        self._declared = [] if classes is None else np.asarray(classes).tolist()
         return super().partial_fit(X, y, sample_weight, counts)
 
     def predict(self, X: Any) -> Any:
@@ -304,26 +304,25 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
         """Number the classes in order of arrival, so that a new one renumbers nothing."""
         labels = examples.classes.tolist()
         if reset:
-            self._numbers = {label: n for n, label in enumerate(labels)}
+            self._numbers = {tidy(label): n for n, label in enumerate(labels)}
             self.classes_, self._columns = examples.classes, np.arange(len(labels))
             self._totals, self._n_examples = np.zeros(len(labels)), 0.0
-        if new := [
-            c for c in labels + self.__dict__.pop("_declared", []) if c not in self._numbers
-        ]:
-            self._add_classes(new)
-        numbers = np.array([self._numbers[label] for label in labels])[examples.targets]
+        named = labels + self.__dict__.pop("_declared", [])
+        if new := {tidy(label): label for label in named if tidy(label) not in self._numbers}:
+            self._add_classes(list(new.values()))
+        numbers = np.array([self._numbers[tidy(label)] for label in labels])[examples.targets]
         self._totals = self._totals + np.bincount(numbers, examples.weights, len(self._totals))
         self._n_examples += examples.counts.sum()
         return numbers.astype(np.float64)
 
     def _add_classes(self, new: list[Any]) -> None:
-        labels = list(dict.fromkeys([*self._numbers, *new]))
+        labels = self.classes_[self._columns].tolist() + new
         if len({(isinstance(label, str), isinstance(label, bytes)) for label in labels}) > 1:
             raise ValueError(
                 f"The class {new[0]!r} is not of the type of the earlier ones, such as "
                 f"{labels[0]!r}. Convert the target to one type."
             )
-        self._numbers = {label: n for n, label in enumerate(labels)}
+        self._numbers = {tidy(label): n for n, label in enumerate(labels)}
         self.classes_, self._columns = np.unique(pd.Series(labels), return_inverse=True)
         self._totals = np.pad(self._totals, (0, len(labels) - len(self._totals)))
 

@@ -230,3 +230,9 @@ def test_probabilities_are_no_worse_than_the_base_rate_on_hard_tables(package, i
         for model in (NeighborsClassifier(), DummyClassifier())
     ]
     assert losses[0] < 1.02 * losses[1]
+
+
+def test_a_class_keeps_its_first_spelling_in_a_stream():
+    model = NeighborsClassifier(1).fit([[0], [1]], ["no", "yes "])
+    model.partial_fit([[2], [3]], ["yes", "maybe"])
+    assert model.predict([[1], [2], [3]]).tolist() == ["yes ", "yes ", "maybe"]
