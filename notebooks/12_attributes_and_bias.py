@@ -28,7 +28,7 @@
 #
 # **You need:** probabilities, and trees. A *decision tree* is the tree of
 # [chapter 10](10_growing_model_trees.ipynb) with a class in each leaf, in place of a linear model;
-# appendix G shows how one is grown. Its *accuracy* is the share of
+# [appendix G](G_classification_trees.ipynb) shows how one is grown. Its *accuracy* is the share of
 # the examples whose class it gets right.
 #
 # **You will derive:** equations (9.1) and (9.2), and count what a change of attributes does to a

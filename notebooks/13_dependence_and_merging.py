@@ -415,6 +415,11 @@ for name, y in {"a is odd": odd, "a is at least 2": a >= 2}.items():
     print(f"class '{name}': keeps", *DependencyReducer().fit(X, y).get_feature_names_out())
 
 # %% [markdown]
+# It also makes sure that $V = 1$ is no accident. The first example of each fine value fixes its
+# coarse value, and each of the other $n$ examples has had to agree. If the commonest coarse value
+# has the share $q$, chance alone does that with a probability of at most about $q^n$. When this is
+# above one in ten, as it is for a flag that is set in a single row, both attributes stay.
+#
 # The lecture's aim, an attribute with few values, is still the right one. The safe way to reach it
 # is to keep the finer attribute and let the *class* say which of its values can be joined.
 #

@@ -72,7 +72,7 @@ assert (association(switches.assign(lamp=lamp)) == np.eye(4)).all(axis=None)
 # another.
 #
 # **You need:** the $\chi^2$ test, and decision trees as we used them in chapter 12
-# (appendix G has more). **You will build:** greedy search, five
+# ([appendix G](G_classification_trees.ipynb) has more). **You will build:** greedy search, five
 # ways to judge a hypothesis, and the wrapper that joins them.
 #
 # ## Testing sets of attributes
