@@ -191,7 +191,8 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
         Equal votes, 1/δ, or (1 - (δ/r)³)³ where r is the distance of the k-th neighbour.
     smoothing : float or "auto", default="auto"
         How many votes are added; 0 gives the plain shares. ``"auto"`` is chosen together with k,
-        and is 1 if k is given.
+        and is 1 if k is given. If the α are given too, nothing is left to learn, and it is 0: the
+        lecture's vote.
     scale : "standard", None, sequence or mapping, default="standard"
         The weights α of (13.33): one over each column's standard deviation, ones, or your own.
     {shared}
@@ -275,7 +276,8 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
         check_number("smoothing", self.smoothing, 0, also=["auto"])
 
     def _learn(self, points: Points, summary: Summary, room: int) -> Index:
-        self.smoothing_ = 1.0 if self.smoothing == "auto" else float(self.smoothing)
+        is_plain = self.n_neighbors != "auto" and not isinstance(self.scale, str)
+        self.smoothing_ = float(not is_plain if self.smoothing == "auto" else self.smoothing)
         return super()._learn(points, summary, room)
 
     def _choose(self, trials: Trials, sizes: list[int]) -> None:
