@@ -282,15 +282,16 @@ def neighbourhoods(
     """Yield runs of up to ``most`` queries, with their neighbours. Each overwrites the last."""
     size, done, is_wide = MOST_ENTRIES + len(tree.counts) + 1, 0, False
     lists: Any = np.empty(size), np.empty(size), np.empty(size, np.int64)
+    rest = queries.part(slice(0))
     while done < len(queries.points):
-        rest = queries.part(slice(done, done + (min(most, 256) if is_wide else most)))
-        if is_wide:
-            rest = rest._replace(bounds=product_bounds(tree, rest.points))
+        if not len(rest.bounds):  # Bounds that a pause left unused are too dear to throw away.
+            rest = queries.part(slice(done, done + (min(most, 512) if is_wide else most)))
+            rest = rest._replace(bounds=product_bounds(tree, rest.points)) if is_wide else rest
         starts, edges = np.zeros(len(rest.points) + 1, np.int64), np.zeros(len(rest.points))
         count, measured = search(tree, rest, float(k), ties, Neighbours(starts, edges, *lists))
         found = Neighbours(starts[: count + 1], edges[:count], *(a[: starts[count]] for a in lists))
         yield slice(done, done + count), found
-        done += count
+        done, rest = done + count, rest.part(slice(count, None))
         # The switch is made if boxes spare little, and most of the leaves held no neighbour.
         wasted = (measured - starts[count]) / count / len(tree.cells)
         is_wide |= bool(wasted > 0.25 and np.count_nonzero(tree.label_alpha == 0) >= 16)
@@ -299,18 +300,24 @@ def neighbourhoods(
 def product_bounds(tree: Tree, points: Floats) -> Floats:
     """Bound each node by its nearest point, from ‖p‖² - 2 p·q + ‖q‖² over the axes of numbers.
 
-    In many dimensions that is much faster than measuring. It is also less accurate, so the most
-    that rounding could add is taken off, and the search measures the best leaves again.
+    In many dimensions that is much faster than measuring, the more so in single precision. It is
+    also less accurate, so the most that rounding could add is taken off, and the search measures
+    the best leaves again.
     """
-    is_number, first_leaf = 1.0 * (tree.label_alpha == 0), len(tree.axes)
-    safe, q = 1 - 1e-15 * len(is_number), points * is_number
-    bounds = np.full((2 * first_leaf, len(q)), np.nan)
+    is_number, centre = tree.label_alpha == 0, np.median(points, axis=0)
+    safe, first_leaf = 1 - 3e-7 * (len(centre) + 8), len(tree.axes)
+
+    def single(rows: Floats) -> Any:
+        # Clipping keeps the squares finite, and can only bring points closer.
+        return ((rows - centre) * is_number).clip(-1e15, 1e15).astype(np.float32)
+
+    q, bounds = single(points), np.full((2 * first_leaf, len(points)), np.nan)
     for leaves in blocks(len(tree.cells), 16):
-        p = tree.cells[leaves]
-        squares = np.tensordot(p, -2 * q, axes=(1, 1))
-        squares += safe * (is_number @ p**2)[..., None]
-        bounds[first_leaf:][leaves] = np.fmin.reduce(squares, axis=1)
-    bounds += safe * (q**2).sum(axis=1)
+        p = single(tree.cells[leaves].mT.reshape(-1, len(centre)))
+        squares = p @ (-2 * q.T)
+        squares += safe * (p**2).sum(axis=1, keepdims=True)
+        bounds[first_leaf:][leaves] = np.fmin.reduce(squares.reshape(-1, LEAF, len(q)), axis=1)
+    bounds += safe * (q**2).sum(axis=1) - 1e-30
     for level in reversed(range(first_leaf.bit_length() - 1)):
         children = bounds[2 << level : 4 << level]
         bounds[1 << level : 2 << level] = np.fmin(children[::2], children[1::2])
