@@ -50,7 +50,7 @@ POOR_SETTINGS = {
     "ExponentiatedGradientRegressor": ("step_size", 1e-7),
     "ParametricRegressor": ("step_size", 1e-30),
     "LeastSquaresRegressor": ("fit_intercept", False),
-    "RandomThresholdFeatures": ("n_components", 1),
+    "RandomThresholdFeatures": ("offsets", False),
     "TileCoder": ("n_tilings", 1),
     "CMACRegressor": ("step_size", 1e-7),
     "NeighborsRegressor": ("n_neighbors", 70),
