@@ -24,15 +24,17 @@
 # data, and [chapter 14](14_subset_search.ipynb) let a learner choose among attributes that already
 # existed. Here the learner's own hypothesis tells us which attributes to *invent*.
 #
-# **You need:** decision trees ([chapter 11](11_pruning_and_ensembles.ipynb)), projection
+# **You need:** decision trees ([appendix G](G_classification_trees.ipynb)), projection
 # ([chapter 12](12_attributes_and_bias.ipynb)), and the ways of judging a hypothesis from
 # chapter 14.
 #
-# **You will build:** a learner that reads its own tree, and the KIH algorithm that repeats this.
+# **You will build:** a learner that reads its own tree, the KIH algorithm that repeats this, and
+# searches for equalities, counts, rules, parities and products.
 
 # %%
 from collections import Counter
 from itertools import combinations
+from math import factorial, log2
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -113,12 +115,15 @@ used(tree)
 # The word *pruned* matters. An unpruned tree will test anything at all to explain a wrong label.
 # Here are 600 of the states, with 3% of their labels flipped. (`concepts.split` draws such a
 # sample. Like scikit-learn's `train_test_split`, it returns the attributes of the sample and of the
-# rest, and then the classes of each.)
+# rest, and then the classes of each.) The higher the `price` that a test must earn, the fewer
+# lights the tree consults.
 
 # %%
 some, _, noisy, _ = concepts.split(lights, stops.astype(int), rows=600, wrong=0.03)
-for pruning in (None, "estimate"):
-    print(f"pruning={pruning}:", *used(TreeClassifier(pruning=pruning).fit(some, noisy)))
+for price in (0, 2, 8):
+    pruned = TreeClassifier(price=price).fit(some, noisy)
+    print(f"price {price}:", *used(pruned))
+assert used(pruned) == list("abcdef")
 
 # %% [markdown]
 # ### Patterns in a tree
@@ -205,8 +210,8 @@ print("longest path:", conjunction(max(paths, key=len)))
 print(Counter(shorten(path, lights, stops) for path in paths))
 
 # %% [markdown]
-# Seven paths collapse into the same three complexes. The library learns its rules directly, with no
-# tree: it finds a precise rule, sets aside the examples that the rule covers, and repeats.
+# Seven paths collapse into the same three complexes. Later in the chapter we shall learn rules
+# directly, with no tree.
 #
 # ### Values that are tested together
 #
@@ -307,8 +312,8 @@ def search(X, y, patience):
 # %%
 bits, addressed = concepts.multiplexer()
 bits = bits.astype(bool)
-X, X_test, y, y_test = concepts.split(bits, addressed, rows=750, wrong=0.05, seed=4)
-tried, scores = search(X, y, patience=6)
+X, X_test, y, y_test = concepts.split(bits, addressed, rows=750, wrong=0.05)
+tried, scores = search(X, y, patience=3)
 
 # %%
 trees = [learn(attributes, X[:500], y[:500]) for attributes in tried[:-1]]
@@ -333,26 +338,26 @@ def draw(patience):
     ax.plot(scores, "o:", color=GREY, lw=1.2, label="rounds never reached")
     ax.plot(seen, "o-", color=BLUE, label="rounds that were run")
     ax.plot(np.argmin(seen), min(seen), "*", color=ORANGE, ms=17, label="the best of them")
-    ax.set(xlabel="round", ylabel="error on $S$", ylim=(0, 0.18), title=f"patience {patience}")
+    ax.set(xlabel="round", ylabel="error on $S$", ylim=(0, 0.25), title=f"patience {patience}")
     ax.legend()
     return fig
 
 
-explore(draw, patience=(range(5), 2))
+explore(draw, patience=(range(4), 1))
 
 # %%
-assert scores[1] > scores[0] and np.argmin(scores) == 4 and scores[4] < scores[0] / 3
-assert [int(np.argmin(search(X, y, patience)[1])) for patience in (0, 1)] == [0, 4]
-assert table["true error"].idxmin() == 4 and table["true error"][1] < table["true error"][0]
-assert "(a1 & d6)" in tried[1] and "((a0 & a1) & d6)" in tried[2]
+assert min(scores[1:3]) > scores[0] and np.argmin(scores) == 5 and scores[5] < scores[0] / 2
+assert [int(np.argmin(search(X, y, patience)[1])) for patience in (1, 2)] == [0, 5]
+assert table["true error"][5] < 0.015
+{k: max(tried[k], key=lambda pattern: pattern.count("&")) for k in (1, 2, 3)}
 
 # %% [markdown]
-# Round 1 scores worse than round 0, so with no patience we would give up at once. That would be a
-# pity, for two reasons. First, $S$ is a small sample, and it has misjudged: the true error went
-# slightly *down*. Second, the early patterns are stepping stones. Round 1 is given pairs such as
-# `a1 & d6`, and round 2 triples such as `a0 & a1 & d6`, which is one test short of a true rule.
-# Allow one failure, and by round 4 the error on $S$ has fallen to less than a third, and the true
-# error to 2%.
+# Rounds 1 and 2 both score worse than round 0, so with a patience of 0 or 1 we would give up having
+# gained nothing. That would be a pity, for the early patterns are stepping stones. The output above
+# shows the longest pattern on offer in each of the first rounds. Round 1 has only pairs, which
+# tempt the tree without fitting the concept, and each later round can join patterns into longer
+# ones. Allow two failures, and by round 5 the error on $S$ has fallen to less than half, and the
+# true error to 1%.
 #
 # ### The last attribute set is not the best
 #
@@ -421,9 +426,11 @@ def add_fringe(situation):
 
 
 # %% [markdown]
-# The settings in `lecture` switch off the refinements that the rest of this chapter explains. One
-# remains: before step 6, the library drops the attributes that the best hypothesis did not use. We
-# do the same, and compare the score of every round and all 2,048 predictions.
+# The settings in `lecture` switch off the refinements that the rest of this chapter explains. They
+# say: score by the error on our own $S$, accept any gain however small, never go back to an earlier
+# set, and try one proposal in each round. One difference remains. Before step 6, the library drops
+# the attributes that the best hypothesis did not use. We do the same, and compare the score of
+# every round and all 2,048 predictions.
 
 # %%
 P_and_S = [(np.arange(500), np.arange(500, 750))]
@@ -540,10 +547,9 @@ assert relevance(P, y_P)["log_p"].idxmax() == "a2"
 #
 # A cheap measure can be badly wrong: it has just told us to remove `a2`, which is half of the
 # equality but says nothing about the class by itself. Verification catches such mistakes. Let us
-# take 330 robots, enough for a tree to learn the concept with no new attribute, and remove the
-# attributes one by one, the least relevant first. When a removal makes the hypothesis worse, we
-# undo it and try the next. This is called **rollback**. It is not among the six steps of KIH,
-# though the lecture advises it at the end.
+# take 330 robots, add no new attribute, and remove the old ones one by one, the least relevant
+# first. When a removal makes the hypothesis worse, we undo it and try the next. This is called
+# **rollback**. It is not among the six steps of KIH, though the lecture advises it at the end.
 
 # %%
 P, S, y_P, y_S = concepts.split(robots.astype(int), positive, rows=330)
@@ -557,7 +563,8 @@ for attribute in relevance(P, y_P)["log_p"].sort_values(ascending=False).index:
 assert kept == ["a1", "a2", "a5"]
 
 # %% [markdown]
-# The three attributes of the concept survive, although the cheap measure took two of them for noise.
+# The three attributes of the concept survive, although the cheap measure took two of them for
+# noise.
 #
 # ### Where greed fails
 #
@@ -574,7 +581,7 @@ for operators in (["equality", "patterns"], ["parity"]):
     print(f"accuracy {model.score(X_rest[:5000], y_rest[:5000]):.2f}", model.definitions_)
 
 # %% [markdown]
-# ### Counting everything in bits
+# ## Counting everything in bits
 #
 # A set of attributes can be bad in four ways: its hypothesis errs, or is large, or the attributes
 # are many, or their definitions are long. The description length of chapter 14 puts all four into
@@ -583,67 +590,287 @@ for operators in (["equality", "patterns"], ["parity"]):
 # chance. But to name one of a million takes $\log_2 10^6 \approx 20$ bits, so it is kept only if it
 # saves more than that.
 #
-# This is the library's default judge. Consider the 958 boards on which a game of tic-tac-toe can
-# end, if x moves first. The attributes are the nine squares, named `nw`, `n`, `ne` and so on round
-# the centre `c`. Each holds `x`, `o`, or `b` for blank, and the class is whether x has won. We give
-# the search 670 boards, and one kind of operator at a time. The operator `"count"` proposes
-# attributes that count how many of some tests hold, and `"rules"` proposes a learnt set of rules.
+# Chapter 14 sent the classes as one list of the tree's mistakes. That gives no credit to an
+# attribute that separates a 5% risk from a 40% risk, since the tree answers "no" on both sides. So
+# let us send the classes leaf by leaf, and one example at a time. An event of probability $p$ takes
+# $-\log_2 p$ bits. If the receiver has had $m$ examples of this leaf so far, $m_d$ of them in class
+# $d$, we both take the probability that the next is in class $d$ to be
+#
+# $$
+# p = \frac{m_d + 1 / \lvert C \rvert}{m + 1} .
+# $$
+#
+# This is the share so far, with one imaginary example divided among the $\lvert C \rvert$ classes
+# so that none is impossible. To send 1, 1, 0, the probabilities are $\frac12$, $\frac34$ and
+# $\frac16$. Their product is $\frac1{16}$, which makes four bits.
+
 
 # %%
-boards, X_rest, x_won, y_rest = concepts.split(*concepts.tic_tac_toe(), rows=670)
-offers = {"no new attribute": ["remove"], "a count": ["count"], "rules": ["rules"]}
-models = {k: ConstructiveClassifier(operators=v).fit(boards, x_won) for k, v in offers.items()}
-rounds = pd.DataFrame({k: m.history_.loc[m.best_round_] for k, m in models.items()}).T
-rounds = rounds[["score", "leaves", "complexity", "training_error"]].infer_objects()
-rounds.round({"score": 0}).rename(columns={"score": "bits"})
+def send(classes):
+    so_far, bits = [0, 0], 0.0
+    for m, d in enumerate(classes):
+        bits -= log2((so_far[d] + 1 / 2) / (m + 1))
+        so_far[d] += 1
+    return bits
 
-# %%
-print(*models["a count"].definitions_)
+
+for classes in ([1, 1, 0], [1] * 20, [1, 0] * 10):
+    print(f"{send(classes):4.1f} bits for", *classes)
 
 # %% [markdown]
-# The count is a surprise: it is the number of blank squares. An even number of blanks means that x
-# made the last move, and whoever moves last has won, unless the board is full and the game drawn.
-# Those draws are the count's training errors. The rules need more tests in all (`complexity` counts
-# those in the tree and in the definitions), but they make no mistakes. They are also cheap to
-# describe, because the library refines the code of chapter 14 so that whatever recurs costs less
-# each time, and here every rule has three tests and every test asks for an `x`. With all its
-# operators on, the search chooses them.
+# A pure leaf is nearly free, and a leaf of coin tosses costs a little over one bit for each. If we
+# reorder the examples, the same numerators and denominators appear in another order, so only the
+# count of each class matters. The library's `class_bits` works from those counts. With it we can
+# ask how many bits the classes still need once an attribute, with values 0, 1, 2 and so on, has
+# sorted the examples into groups.
 
 # %%
-model = ConstructiveClassifier().fit(boards, x_won)
-[wins] = model.attributes_
-assert rounds["score"].is_monotonic_decreasing and len(wins.operands) == 8
-print(f"{len(wins.operands)} rules, such as {min(map(str, wins.operands))}")
-print(f"accuracy on the other {len(X_rest)} boards: {model.score(X_rest, y_rest):.3f}")
+from approx_lib.induction.description import class_bits, subset_bits
+
+
+def bits_given(values, y):
+    counts = np.bincount(2 * values + y, minlength=2 * values.max() + 2)
+    return class_bits(counts.reshape(-1, 2).T).sum()
+
+
+assert np.isclose(class_bits(np.array([3, 7])), send([1, 0, 0, 1, 1, 1, 0, 1, 1, 1]))
+
+# %% [markdown]
+# The rest of the message is charged much as in chapter 14.
+#
+# | to name | takes, in bits |
+# |---|---|
+# | which of the $n$ columns are kept | `subset_bits`: how many, and then which |
+# | a column in a definition | $\log_2 n$ |
+# | one of $k$ labels or thresholds | $\log_2 k$, but nothing if $k = 2$, and at most 5 for a threshold |
+# | an operator such as `==` or "and" | 3 |
+# | a node of the tree | 1, and for a test also its attribute and its label or threshold |
+#
+# This is the library's default judge. For each attribute set it grows a full tree, prunes it to the
+# shortest message, and takes that length as the score. A proposal with longer definitions must save
+# at least two bits, the `margin`. When the search is over, an ordinary `TreeClassifier` learns from
+# the best set, and so gives probabilities as appendix G describes. (With many classes, the shortest
+# tree may have fewer leaves than there are classes. It is then too poor a judge of which columns to
+# remove, and the final tree is offered them all.)
+#
+# ## Operators that read the data
+#
+# The fringe can only suggest what a tree has half found already. The library's strongest operators
+# go to the data instead. Each searches one family of definitions, with `bits_given` or the like as
+# its cheap measure. We shall write four of them, and try each on the problem that it suits.
+#
+# ### Equalities
+#
+# The simplest family is small enough to try in full. Here are 124 robots of MONK's 1, and the bits
+# that their classes need given each equality of two attributes.
+
+# %%
+X, _, y, _ = concepts.split(robots, positive, rows=124)
+y, cells = y.to_numpy(), X.astype(int)
+pairs = [f"{a} == {b}" for a, b in combinations(X, 2)]
+left = pd.Series({pair: bits_given(cells.eval(pair).to_numpy(), y) for pair in pairs})
+print(f"given nothing: {send(y):.1f} bits")
+left.nsmallest(3).round(1)
+
+# %% [markdown]
+# One equality saves over fifty bits, and no other saves the eight that it takes to define. Given
+# this operator and `"remove"`, the library should end with the column `a5`, this equality, and a
+# tree of two tests and three leaves. We can work out its score by hand.
+
+# %% tags=["check-description-length"]
+model = ConstructiveClassifier(operators=["equality", "remove"]).fit(X, y)
+leaf = np.where(cells["a1"] == cells["a2"], 0, 1 + (cells["a5"] == 1))
+attributes = subset_bits(6, 1) + 3 + 2 * log2(6)  # keep a5; define a1 == a2
+tree_bits = 5 + 2 * log2(2) + log2(4)  # five nodes; two choices of attribute; a label of a5
+by_hand = attributes + tree_bits + bits_given(leaf, y)
+print(model.definitions_, f"{by_hand:.1f} bits")
+assert model.definitions_ == [left.idxmin()]
+assert np.isclose(by_hand, model.history_["score"][model.best_round_])
+
+# %% [markdown]
+# ### Counts
+#
+# In MONK's 2, a robot is positive if exactly two of its attributes are 1. The attribute that we
+# want counts how many of six tests hold. With 17 tests of the form `a3 == 1` there are $2^{17}$
+# sets of tests, so we search greedily, adding one test at a time. A single test says almost nothing
+# here, and the best-looking one may be an accident. So we follow the 16 best sets of each size at
+# once, which is the *beam search* of chapter 14, and return the best set that we met.
+
+
+# %%
+def tests_of(X):
+    return {f"{a} == {v!r}": (X[a] == v).to_numpy() for a in X for v in X[a].cat.categories}
+
+
+def grow(tests, cost, longest, width=16):
+    beam, met = [()], []
+    for _ in range(longest):
+        longer = {tuple(sorted((*old, new))) for old in beam for new in tests if new not in old}
+        best = sorted((cost(chosen), chosen) for chosen in longer)[:width]
+        beam, met = [chosen for _, chosen in best], met + best[:1]
+    return min(met)[1]
+
+
+# %% [markdown]
+# The cost of a count is its definition plus the classes given its value. To define a group of $m$
+# tests we name the operator (3 bits), the number $m$ (about $2 \log_2 m$ bits) and each test. A
+# list also says in which of $m!$ orders the tests come, which is of no interest, so we get
+# $\log_2 m!$ bits back. For simplicity we charge every test alike: one choice among all of them,
+# and a bit that says whether it is negated.
+
+
+# %%
+def definition_bits(chosen, tests):
+    m = len(chosen)
+    return 3 + 2 * log2(m) + m * (log2(len(tests)) + 1) - log2(factorial(m))
+
+
+def count_bits(chosen):
+    return definition_bits(chosen, tests) + bits_given(sum(tests[t] for t in chosen), y)
+
+
+# %% tags=["check-count"]
+X, _, y, _ = concepts.split(*concepts.monks(2), rows=169, wrong=0.05)
+tests, y = tests_of(X), y.to_numpy()
+counted = grow(tests, count_bits, longest=8)
+print(*counted, sep=", ")
+print(f"{count_bits(counted):.0f} bits, against {send(y):.0f} with no attribute")
+assert ConstructiveClassifier().fit(X, y).definitions_ == [f"count({', '.join(counted)})"]
+
+# %% [markdown]
+# The six tests are found, although 5% of the labels were wrong. The library also looks for the
+# count that helps most beside the first test of the current tree.
+#
+# ### Rules
+#
+# Consider the 958 boards on which a game of tic-tac-toe can end, if x moves first. The attributes
+# are the nine squares, named `nw`, `n`, `ne` and so on round the centre `c`. Each holds `x`, `o`,
+# or `b` for blank, and the class is whether x has won. We want rules for that class, and the same
+# `grow` can find a rule if we tell it what a good one is.
+#
+# A rule's **precision** is the share $p$ of positive examples among the $m$ that it covers.
+# Precision alone is a bad guide, because a rule that covers one example is perfect. So we ask
+# instead for the lowest true precision $q$ that could plausibly have given $p$. A share of $m$
+# examples has the standard error $\sqrt{q (1 - q) / m}$, and we allow $z = 3$ of those. Squaring
+# $p - q = z \sqrt{q (1 - q) / m}$ gives a quadratic equation in $q$, whose smaller root is known as
+# Wilson's lower limit:
+#
+# $$
+# q = \frac{m p + z^2 / 2 - z \sqrt{m p (1 - p) + z^2 / 4}}{m + z^2} .
+# $$
+#
+# For a rule with no mistakes this is $m / (m + 9)$. One example out of one earns only 0.1, and 81
+# out of 81 earn 0.9.
+
+
+# %%
+def sureness(classes, z=3):
+    m, hits = max(len(classes), 1), classes.sum()
+    return (hits + z**2 / 2 - z * np.sqrt(hits * (1 - hits / m) + z**2 / 4)) / (m + z**2)
+
+
+def covered(rule):
+    return np.logical_and.reduce([tests[t] for t in rule])
+
+
+assert np.isclose(sureness(np.ones(1)), 0.1) and np.isclose(sureness(np.ones(81)), 0.9)
+
+# %% [markdown]
+# To get a set of rules, we find the surest rule, set aside the examples that it covers, and repeat
+# on the rest. This is called **sequential covering**. We stop when no rule is surely more precise
+# than the share of positive examples that remain.
+
+
+# %%
+def cover(y):
+    rules, rest = [], np.ones(len(y), dtype=bool)
+    while y[rest].any():
+        rule = grow(tests, lambda rule: -sureness(y[rest & covered(rule)]), longest=4)
+        if sureness(y[rest & covered(rule)]) <= y[rest].mean():
+            break
+        rules, rest = [*rules, rule], rest & ~covered(rule)
+    return rules
+
+
+# %%
+boards, _, x_won, _ = concepts.split(*concepts.tic_tac_toe(), rows=670, wrong=0.05)
+tests, y = tests_of(boards), x_won.to_numpy()
+rules = cover(y)
+print(*map(" and ".join, rules), sep="\n")
+
+# %% [markdown]
+# The first eight rules are lines of three x's. The others are pure, but only because each has been
+# cut to fit a few wrong labels. Description length can tell these from the true rules. It charges
+# for every definition, and then for the classes given whether any rule covers the example. We go
+# through the rules from the last to the first, and either keep each one, or drop it, or drop one of
+# its tests, whichever gives the shortest message.
+
+
+# %%
+def rule_set_bits(rules):
+    holds = np.logical_or.reduce([covered(rule) for rule in rules])
+    return sum(definition_bits(rule, tests) for rule in rules) + bits_given(holds, y)
+
+
+def revise(rules):
+    for k in reversed(range(len(rules))):
+        shorter = [[rule] for rule in combinations(rules[k], len(rules[k]) - 1) if rule]
+        options = [rules[:k] + new + rules[k + 1 :] for new in ([rules[k]], [], *shorter)]
+        rules = min(options, key=rule_set_bits)
+    return rules
+
+
+# %% tags=["check-rules"]
+revised = revise(rules)
+print(f"from {rule_set_bits(rules):.0f} bits to {rule_set_bits(revised):.0f}")
+[wins] = ConstructiveClassifier().fit(boards, x_won).attributes_
+assert {tuple(sorted(map(str, rule.operands))) for rule in wins.operands} == set(revised)
+assert len(revised) == 8 and all(test.endswith("'x'") for rule in revised for test in rule)
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the complex of each rule, drawn on a board.
 fig, axes = plt.subplots(1, 8, figsize=(7.4, 1.3))
-for ax, rule in zip(axes, sorted(wins.operands, key=str)):
+for ax, rule in zip(axes, sorted(revised)):
     for edge in (0.5, 1.5):
         ax.plot([[edge, -0.5], [edge, 2.5]], [[-0.5, edge], [2.5, edge]], color=GREY, lw=1)
-    for test in rule.operands:
-        row, column = divmod(concepts.SQUARES.index(str(test.operand)), 3)
-        assert str(test).endswith("== 'x'")
+    for test in rule:
+        row, column = divmod(concepts.SQUARES.index(test.split()[0]), 3)
         ax.plot(column, 2 - row, "x", color=BLUE, ms=9, mew=2.5)
     ax.set(aspect=1, xlim=(-0.8, 2.8))
     ax.set_axis_off()
 plt.show()
 
 # %% [markdown]
-# These are the eight rules, each drawn on a board. Nobody told the search what a line is, or that
-# the nine attributes form a grid.
+# Eight rules remain, each drawn here on a board. Nobody told the search what a line is, or that the
+# nine attributes form a grid. The library finds the same eight, and joins them by "or" into one
+# attribute.
 #
-# ## The classic concepts
+# It goes a little further than our version in three ways. Its revision may also add a test or swap
+# one. It searches twice, first among plain tests like ours, and then with negations and equalities
+# as well, since a richer language also offers more ways to go astray. And it sends the labels and
+# the sizes in definitions as `send` sends classes, so that whatever recurs gets cheaper: here every
+# rule has three tests, and every test asks for an `x`.
 #
-# Besides the operators that read trees and rules, the library has some that read the data:
-# equalities, counts of tests (for concepts such as "at least 3 of these 7"), parities, merged
-# Cartesian products and arithmetic. Here is one set of defaults on six problems, beside a plain
-# tree and scikit-learn's boosted trees. Two of the problems are new. In MONK's 2 a robot is
-# positive if exactly two of its attributes are 1. In MONK's 3 it is positive if
-# `a5 != 4 and a2 != 3`, or if `a5 == 3 and a4 == 1`. The number beside each problem is the size of
-# its sample, in which 5% of the labels are wrong. We test on the rest of the domain, with the right
-# labels.
+# ### Parities
+#
+# No beam can creep up on a parity, as we saw. So this operator tries every small set of bits, and
+# takes the one whose parity tells most about the class. For six bits among sixteen that is fewer
+# than 15,000 sets. (The library pairs every set of up to three bits with every other, which reaches
+# the same sets faster. On wider tables it has to settle for parities of up to four bits.)
+
+# %% tags=["check-parity"]
+ones, y = {f"{b} == 1": (X_bits[b] == 1).to_numpy() for b in X_bits}, y_bits.to_numpy()
+sets = [chosen for size in range(1, 7) for chosen in combinations(ones, size)]
+odd = min(sets, key=lambda chosen: bits_given(sum(ones[t] for t in chosen) % 2, y))
+print(*odd, sep=", ")
+assert ConstructiveClassifier().fit(X_bits, y).definitions_ == [f"odd({', '.join(odd)})"]
+
+# %% [markdown]
+# ## What each operator is worth
+#
+# Here are six classic problems. Only MONK's 3 is new: a robot is positive if `a5 != 4 and a2 != 3`,
+# or if `a5 == 3 and a4 == 1`. The number beside each problem is the size of its sample, in which 5%
+# of the labels are wrong. We test on the rest of the domain, with the right labels.
 
 # %%
 problems = {
@@ -655,92 +882,118 @@ problems = {
     "parity of 4": (concepts.parity(), 1000),
 }
 
+# %% [markdown]
+# Two learners construct nothing: a plain tree, and scikit-learn's boosted trees. The search then
+# runs with the three ways of reading a tree that began this chapter, with each of the four
+# operators that we have just written, and with its defaults.
+
 # %%
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 learners = {"tree": TreeClassifier(), "boosting": HistGradientBoostingClassifier()}
-learners["construction"] = ConstructiveClassifier()
-accuracy, found = pd.DataFrame(columns=list(learners)), {}
+learners["reading\nthe tree"] = ConstructiveClassifier(operators=["patterns", "merge", "remove"])
+for name in ("equality", "count", "rules", "parity"):
+    learners[name] = ConstructiveClassifier(operators=[name, "remove"])
+learners["defaults"] = ConstructiveClassifier()
+accuracy = pd.DataFrame(columns=list(learners), dtype=float)
 for name, (problem, rows) in problems.items():
     X, X_test, y, y_test = concepts.split(*problem, rows, wrong=0.05)
     accuracy.loc[name] = [h.fit(X, y).score(X_test, y_test) for h in learners.values()]
-    found[name] = learners["construction"].definitions_
-{name: found[name] for name in ("MONK's 1", "MONK's 2", "MONK's 3", "parity of 4")}
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: accuracy on the examples not used for training.
-fig, ax = plt.subplots(figsize=(7, 3.3))
-ax.hlines(accuracy.index, accuracy.min(axis=1), accuracy.max(axis=1), color=GREY, lw=1)
-for name, colour, marker in zip(accuracy, (GREY, ORANGE, BLUE), "sDo"):
-    ax.plot(accuracy[name], accuracy.index, marker, color=colour, ms=8, label=name)
-ax.set(xlabel="test accuracy", ylim=(5.5, -0.5))
-fig.legend(loc="outside upper center", ncols=3)
+fig, ax = plt.subplots(figsize=(7.6, 3.5))
+ax.imshow(accuracy, cmap="Blues", vmin=0.5, vmax=1.1, aspect="auto")
+for (row, column), share in np.ndenumerate(accuracy):
+    style = {"color": "white" if share > 0.85 else "black", "weight": 700 if share == 1 else 400}
+    ax.text(column, row, f"{100 * share:.0f}", ha="center", va="center", **style)
+ax.set_xticks(range(len(learners)), learners)
+ax.set_yticks(range(len(problems)), problems)
+ax.set_title("Test accuracy in per cent; bold where no mistake is left")
+ax.grid(False)
 plt.show()
-assert (accuracy["construction"].drop("MONK's 3") == 1).all()
-assert accuracy.loc["MONK's 3"].idxmin() == "construction" and not found["MONK's 3"]
+assert (accuracy["defaults"].drop("MONK's 3") == 1).all()
+assert accuracy.loc["MONK's 2"].drop(["count", "defaults"]).max() < 0.9
+assert accuracy.loc["multiplexer"].drop(["rules", "defaults"]).max() < 0.95
+assert accuracy.loc["parity of 4"].drop(["parity", "defaults"]).max() < 0.95
+assert accuracy.loc["MONK's 3", "defaults"] < accuracy.loc["MONK's 3", "tree"]
 
 # %% [markdown]
-# Boosting adds up a hundred trees and explains nothing. Construction returns a definition that you
-# can read, and in five problems of the six no error is left. In MONK's 3 it builds nothing, because
-# the two plain tests of the first clause are nearly the whole concept. It misses the second clause,
-# which changes the class of only 12 robots in 432. In so small a sample that clause does not pay
-# for its bits. The other two learners are less strict, and this time they are rewarded for it.
+# With its defaults the search leaves no mistake in five problems of the six, and it returns a
+# definition that you can read. Each success is the work of one operator: only the count solves
+# MONK's 2, only rules solve tic-tac-toe and the multiplexer, and only the parity solves the last.
+# MONK's 1 yields to three of them.
+#
+# The table has its losses too. Reading the tree achieves little, although it served us on the
+# multiplexer earlier. On samples this small and noisy the shortest tree has few tests, and so
+# hardly a fringe to read, and its half-finished patterns do not pay for their bits. That is why
+# `"patterns"` and `"merge"` are not among the defaults. Worse, a search with the wrong operators
+# can end below the plain tree, having removed columns whose use it could not see. And in MONK's 3
+# every search misses the second clause, which changes the class of only 12 robots in 432 and costs
+# more bits than it saves. The other two learners are less strict, and this time they are rewarded
+# for it.
+#
+# Do not be too impressed. These operators were *developed on* such concepts, and each was written
+# because one family of them had defeated the others. The table shows that a search can find what
+# its operators can say. It does not show that the world is made of equalities and parities.
 #
 # ## Who leaves the company?
 #
 # Few tables hide so tidy a rule. Let us return to the one of chapter 12: `attrition`, from the R
-# package modeldata, IBM's fictional record of 1,470 employees and whether each one left. We keep
-# 30% of them for testing.
+# package modeldata, IBM's fictional record of 1,470 employees and whether each one left. It too was
+# used while the library was developed. Only one employee in six left, so accuracy would say little.
+# As in chapter 12 we use the area under the ROC curve (AUC), the chance that someone who left is
+# given a higher risk than someone who stayed. The baseline is *logistic regression*, which adds up
+# a weight for every attribute and turns the sum into a probability. We compare over five folds.
 
 # %%
-from sklearn.model_selection import train_test_split
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_validate
 
-staff = load("modeldata", "attrition")
-X, X_test, y, y_test = train_test_split(
-    staff.drop(columns="Attrition"), staff["Attrition"], test_size=0.3, random_state=0
-)
-model = ConstructiveClassifier().fit(X, y)
-plain = TreeClassifier().fit(X, y)
-print(f"always 'No':  {np.mean(y_test == 'No'):.3f}")
-print(f"plain tree:   {plain.score(X_test, y_test):.3f} with {plain.n_leaves_} leaves")
-print(f"construction: {model.score(X_test, y_test):.3f} with {model.estimator_.n_leaves_} leaves")
+staff = load("modeldata", "attrition").sample(frac=1, random_state=0)
+X, y = staff.drop(columns="Attrition"), staff["Attrition"] == "Yes"
+numbers = pd.get_dummies(X, dtype=float)
+contest = {
+    "plain tree": (TreeClassifier(), X),
+    "construction": (ConstructiveClassifier(), X),
+    "logistic regression": (LogisticRegression(), (numbers - numbers.mean()) / numbers.std()),
+}
+
+# %%
+options = {"scoring": "roc_auc", "return_estimator": True, "return_indices": True}
+folds = {name: cross_validate(h, table, y, **options) for name, (h, table) in contest.items()}
+auc = pd.DataFrame({name: done["test_score"] for name, done in folds.items()})
+assert auc.mean().is_monotonic_increasing and auc.mean().diff().idxmax() == "construction"
+auc.agg(["mean", "min", "max"]).T.round(2)
 
 # %% [markdown]
-# The plain tree has learnt so much noise that it loses to always answering "No". The search keeps a
-# single attribute, which counts how many of these tests an employee passes.
+# Construction lifts the tree by more than half of its distance from logistic regression, which is
+# still clearly the best. To see why, look at what was constructed in the first fold. It is a count
+# of these tests.
 
 # %%
-[checklist] = model.attributes_
+model, unseen = folds["construction"]["estimator"][0], folds["construction"]["indices"]["test"][0]
+checklist = model.attributes_[-1]
 print(*checklist.operands, sep="\n")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
-# Figure: the history of the search, and what the new attribute says about unseen employees.
-fig, (left, right) = plt.subplots(1, 2, figsize=(7.6, 3.3))
-history = model.history_
-left.plot(history["score"], "o-", color=BLUE)
-left.plot(model.best_round_, history["score"][model.best_round_], "*", color=ORANGE, ms=17)
-left.set_xticks(history.index, history["operator"], rotation=40, ha="right")
-left.set(ylabel="bits", title="the leading proposal of each round")
-ticks = model.transform(X_test)[str(checklist)]
-shares = (y_test == "Yes").groupby(ticks.clip(6, 10)).mean()
-right.bar(["≤ 6", "7", "8", "9", "≥ 10"], shares, color=BLUE)
-right.set(xlabel="tests passed", ylabel="share who left", title="on the test set")
+# Figure: what the new attribute says about employees whom the search never saw.
+ticks = model.transform(X.iloc[unseen])[str(checklist)]
+low, high = ticks.quantile([0.05, 0.9]).astype(int)
+shares = y.iloc[unseen].groupby(ticks.clip(low, high)).mean()
+fig, ax = plt.subplots(figsize=(6, 3))
+ax.bar([f"≤ {low}", *map(str, range(low + 1, high)), f"≥ {high}"], shares, color=BLUE)
+ax.set(xlabel="tests passed", ylabel="share who left", title="Employees of the held-out fold")
 plt.show()
-assert model.score(X_test, y_test) > np.mean(y_test == "No") > plain.score(X_test, y_test)
-assert shares[6] > 0.5 and shares[10] < 0.03
-assert list(history["improved"]) == [True, True, False, False]
-assert 25 < history["score"][0] - history["score"][1] < 40
+assert shares[low] > 0.5 and shares[high] < 0.1
 
 # %% [markdown]
-# The search has written a checklist of reasons to stay, and the tree only asks how many boxes are
-# ticked. On the left is the search's `history_`. The first count saves some thirty bits. A second
-# scores slightly lower still, but the library demands two bits of a longer definition (its
-# `margin`), and this one falls short. On the right are employees whom the search never saw. Most of
-# those with six ticks or fewer left the company, and hardly any of those with ten or more.
-#
-# Many weak signs that add up are just what a tree is worst at, since it can consult only a few on
-# the way to any leaf. The count consults them all. `transform`, used for the right-hand panel, is
-# the projection: it gives the chosen attributes to any other learner.
+# The search has written a checklist, and the tree only asks how many boxes are ticked. Many weak
+# signs that add up are just what a tree is worst at, since it can consult only a few on the way to
+# any leaf. The count consults them all. But a count is a crude linear model, in which every weight
+# is 0 or 1, and logistic regression does the same job with finer weights. What the checklist offers
+# is that a person can use it with a pencil. `transform`, used for the figure, is the projection: it
+# gives the chosen attributes to any other learner.
 #
 # A search this eager must also be able to find nothing. Shuffle the classes, and no definition
 # saves as many bits as it costs.
@@ -765,13 +1018,60 @@ print(shuffled)
 # $$
 #
 # The last five are irrelevant. We add noise with a standard deviation of 1 to the training targets,
-# and test against $f$ itself. The proposals are products, ratios, sums and differences, and they
-# are verified by cross-validation.
+# and test against $f$ itself.
+#
+# The operator `"arithmetic"` proposes products, ratios, sums and differences of two numbers, and it
+# needs a cheap measure to rank them. How well a formula predicts the target will not do, since
+# $x_4 + x_5$ predicts well and tells a linear model nothing new. We want what the attributes cannot
+# explain *separately*. So we give each attribute a curve of its own, a broken line made of five
+# ramps that run between its quantiles, and fit the sum of all the curves by least squares. A
+# formula's *gain* is the share of the remaining squared error that goes when it gets a curve too.
+
 
 # %%
+def ramps(x):
+    knots = np.quantile(x, [0, 0.2, 0.5, 0.8, 0.97, 1])
+    return [np.clip(x, low, high) for low, high in zip(knots, knots[1:])]
+
+
+def squared_error(columns, y):
+    Phi = np.column_stack([np.ones(len(y)), *(ramp for x in columns for ramp in ramps(x))])
+    return np.sum((y - Phi @ np.linalg.lstsq(Phi, y)[0]) ** 2)
+
+
+def gain(new, X, y):
+    old = list(X.to_numpy().T)
+    return 1 - squared_error([*old, new.to_numpy()], y) / squared_error(old, y)
+
+
+# %%
+X, y = concepts.friedman(1, rows=1000, noise=1.0)
+formulas = [f"{a} {sign} {b}" for a, b in combinations(X.columns[:6], 2) for sign in "*/+-"]
+gains = pd.Series({formula: gain(X.eval(formula), X, y) for formula in formulas})
+gains.nlargest(6).round(3)
+
+# %% [markdown]
+# The formulas in $x_1$ and $x_2$ lead, with the product in front. Five useless ramps would still
+# explain about $5 / 1000$ of the error of 1,000 examples by chance, so the library wants a gain of
+# at least $20 / 1000$. (We paired six attributes. On a wide table the library pairs the six that
+# predict best, and adds the pairs whose product goes most with the residuals.)
+#
+# There is one trap. A formula can gain merely by bending one attribute in a way that its five ramps
+# could not, while the other attribute is a passenger. The test is to shuffle each column in turn. A
+# column that the formula really needs takes the gain with it.
+
+# %%
+mixed = X.assign(x2=rng.permutation(X["x2"]))
+print(f"with x2 shuffled, x1 * x2 gains {gain(mixed.eval('x1 * x2'), X, y):.3f}")
+
+# %% [markdown]
+# The library drops a formula that keeps half of its gain under such a shuffle. It verifies the
+# survivors by five-fold cross-validation, and accepts one only if the error falls by two standard
+# errors. A formula that stays can be an operand in the next round.
+
+# %% tags=["check-arithmetic"]
 from approx_lib import ConstructiveRegressor, ModelTreeRegressor
 
-X, y = concepts.friedman(1, rows=1000, noise=1.0)
 X_test, f_test = concepts.friedman(1, rows=2000, seed=1)
 regressors = {"plain": ModelTreeRegressor(), "constructive": ConstructiveRegressor()}
 rmse = {}
@@ -779,7 +1079,7 @@ for name, h in regressors.items():
     rmse[name] = np.sqrt(np.mean((f_test - h.fit(X, y).predict(X_test)) ** 2))
     print(f"{name}: RMSE {rmse[name]:.2f}")
 print(regressors["constructive"].definitions_)
-assert regressors["constructive"].definitions_ == ["x1 * x2"]
+assert regressors["constructive"].definitions_ == [gains.idxmax()] == ["x1 * x2"]
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: each hypothesis over x1 and x2, with the other attributes at one half.
@@ -789,9 +1089,10 @@ surfaces = {"target": 10 * np.sin(np.pi * grid["x1"] * grid["x2"]).to_numpy() + 
 surfaces |= {name: h.predict(grid) for name, h in regressors.items()}
 fig, axes = plt.subplots(1, 3, figsize=(7.6, 2.8), sharey=True)
 for ax, (name, surface) in zip(axes, surfaces.items()):
-    ax.contourf(side, side, surface.reshape(120, 120), np.arange(7.5, 18), extend="both")
+    bands = ax.contourf(side, side, surface.reshape(120, 120), np.arange(7.5, 18), extend="both")
     ax.set(title=name, xlabel="$x_1$", aspect=1, xticks=[0, 1], yticks=[0, 1])
 axes[0].set_ylabel("$x_2$")
+fig.colorbar(bands, ax=axes, shrink=0.8)
 plt.show()
 assert rmse["constructive"] < 0.75 * rmse["plain"]
 
@@ -805,9 +1106,25 @@ assert rmse["constructive"] < 0.75 * rmse["plain"]
 #
 # ## When to construct, and when not
 #
-# Use construction when you suspect that attributes act together, and when you want to *read* the
-# result. A fit learns dozens or hundreds of trees, so expect seconds where one tree takes
-# milliseconds.
+# Friedman's function was made to contain a product. Here is the same contest on two measured
+# tables: the strength of concrete from its recipe and age, and the fuel consumption of cars.
+
+# %%
+tables = {"compressive_strength": load("modeldata", "concrete"), "mpg": load("ISLR", "Auto")}
+real = pd.DataFrame(columns=list(regressors), dtype=float)
+for target, table in tables.items():
+    table = table.select_dtypes("number").sample(frac=1, random_state=0)
+    X, y, scoring = table.drop(columns=target), table[target], "neg_root_mean_squared_error"
+    runs = [cross_validate(h, X, y, scoring=scoring) for h in regressors.values()]
+    real.loc[target] = [-run["test_score"].mean() for run in runs]
+assert np.allclose(real["constructive"], real["plain"], rtol=0.05)
+real.round(2)
+
+# %% [markdown]
+# The errors hardly move, and that is the usual result on measured data: a model tree can already
+# bend enough to follow a mild interaction. Use construction when you suspect that attributes act
+# together, and when you want to *read* the result. A fit learns dozens or hundreds of trees, so
+# expect seconds where one tree takes milliseconds.
 #
 # It finds only what its operators can say. If you know a useful attribute, do not wait for it to be
 # discovered: pass it in, as in `attributes={"bmi": "weight / height**2"}`, and it will stay if it
@@ -827,6 +1144,8 @@ assert rmse["constructive"] < 0.75 * rmse["plain"]
 #   Greedy search can miss what takes several steps to pay.
 # - Description length weighs errors, hypothesis and definitions together, and keeps a wide search
 #   from finding patterns in noise.
+# - Equalities, counts, rules, parities and formulas each need a search of their own. They solve the
+#   concepts that they were made for, and gain far less on measured data.
 #
 # ## Exercises
 #
@@ -849,18 +1168,22 @@ for k in (4, 5):
 # %% [markdown]
 # **2.** What breaks if the secondary set is the primary set? Give the first 500 rows of
 # `lights.sample(frac=1, random_state=0)` random classes. Run `kih` on them with `transform` and
-# patience 2, learning and scoring on those same rows. Compare the best score with the error that
-# any hypothesis must have on new examples.
+# patience 2, learning an unpruned tree and scoring it on those same rows. Compare the best score
+# with the error that any hypothesis must have on new examples.
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 2
 # The classes are coin tosses, so the true error is 0.5 whatever we do. The score is far below
-# that, and the search reports further progress as it builds attributes that fit the tosses.
+# that: the tree knows every row by heart, and no round can do better or learn that it should.
 rows, tosses = lights.sample(frac=1, random_state=0)[:500], rng.random(500) < 0.5
 _, flattered = kih(
-    list(rows), lambda A: learn(A, rows, tosses), lambda h, A: error(h, rows, tosses), transform, 2
+    list(rows),
+    lambda A: TreeClassifier(pruning=None).fit(project(rows, A), tosses),
+    lambda h, A: error(h, rows, tosses),
+    transform,
+    patience=2,
 )
-assert min(flattered) < flattered[0] < 0.3
+assert min(flattered) < 0.05
 
 # %% [markdown]
 # **3.** A shop is shut on two days of each week. You have the numbers of 200 days, 0 to 199, and

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
+from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import KFold, train_test_split
@@ -243,6 +244,11 @@ def test_balanced_weights_on_a_rare_class():
     assert model.estimator_.n_leaves_ < 15
 
 
+def test_many_classes_with_few_examples_each():
+    X, y = make_blobs(40, 4, centers=10, cluster_std=0.3, random_state=0)
+    assert ConstructiveClassifier().fit(X, y).score(X, y) > 0.9
+
+
 def test_no_class_is_impossible():
     X, y = concepts.monks(1)
     assert ConstructiveClassifier().fit(X[::3], y[::3]).predict_proba(X).min() > 0
@@ -282,6 +288,8 @@ def test_a_sample_is_searched_and_all_rows_are_learnt_from():
         ({"attributes": {"area": "a * z"}}, "'area' cannot be computed.*'z'"),
         ({"attributes": {"a": "b * c"}}, "'a' has the name of a column"),
         ({"attributes": {"top": lambda X: X.a.sort_values()}}, "one value per row, in their order"),
+        ({"attributes": {"z": "a - a.mean()"}}, "'z' depends on other rows"),
+        ({"attributes": {"z": lambda X: X.a.diff()}}, "'z' depends on other rows"),
         ({"operators": [lambda s: [[s.column("z")]]]}, "No column named 'z'"),
         ({"operators": [lambda s: ["a * b"]]}, "must yield whole attribute sets"),
     ],

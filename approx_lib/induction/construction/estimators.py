@@ -87,7 +87,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         examples = self._read_examples(X, y, sample_weight, counts)
         self._known = {str(name): given for name, given in (self.attributes or {}).items()}
         if self._known:
-            table = self._with_known(X)
+            table = self._with_known(X, check=True)
             schema, values = learn_table(table if examples.kept is None else table[examples.kept])
             examples = examples._replace(schema=schema, values=values)
         self._known_schema = examples.schema
@@ -235,11 +235,13 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
             folds = [[np.flatnonzero(np.isin(drawn, part)) for part in pair] for pair in pairs]
         return sample, [(primary, held) for primary, held in folds if len(primary) and len(held)]
 
-    def _with_known(self, X: Any) -> pd.DataFrame:
+    def _with_known(self, X: Any, check: bool = False) -> pd.DataFrame:
         """The table with a further column for each of the user's own ``attributes``."""
         frame = pd.DataFrame(self.schema_.aligned(X, type(self).__name__))
         frame = frame.set_axis(list(self.schema_.keys or self.schema_.names), axis=1)
         new = {name: _known_column(name, given, frame) for name, given in self._known.items()}
+        for name, cells in new.items() if check else ():
+            _check_row_by_row(name, self._known[name], frame, cells)
         return frame.assign(**new)
 
     def _is_original(self, attribute: Expression) -> TypeGuard[Column]:
@@ -428,6 +430,19 @@ def _known_column(name: str, definition: Any, frame: pd.DataFrame) -> pd.Series:
         raise ValueError(f"The attribute {name!r} must give one value per row, in their order.")
     column = pd.Series(cells, index=frame.index)
     return column.mask(np.isinf(column)) if column.dtype.kind == "f" else column
+
+
+def _check_row_by_row(name: str, definition: Any, frame: pd.DataFrame, cells: pd.Series) -> None:
+    """An attribute such as x - x.mean() would mean something else in every later table."""
+    some = slice(None, None, len(frame) // 3 + 2)
+    alone = _known_column(name, definition, frame.iloc[some])
+    try:
+        pd.testing.assert_series_equal(alone.astype(object), cells.iloc[some].astype(object))
+    except AssertionError:
+        raise ValueError(
+            f"The attribute {name!r} depends on other rows. Write any mean or limit that it needs "
+            "into its definition, as a number."
+        ) from None
 
 
 def _decoded(expression: Expression, rows: Rows) -> Any:
