@@ -531,7 +531,7 @@ assert winner == "a1 == a2" and judged["error on S"][winner] == 0
 # %% [markdown]
 # Each dot is a step. We verified them all here, to see what ranking alone would miss. Among the
 # crowd on the left it says little: the second and third rows of the table have the same $\chi^2$,
-# and one removes every error while the other removes none. But it puts the true equality far in
+# and one removes every error while the other leaves most. But it puts the true equality far in
 # front, so verifying a handful would have been enough.
 #
 # Each kind of step has its own cheap measure. To remove an attribute, try first the one with the
@@ -784,9 +784,13 @@ assert np.isclose(sureness(np.ones(1)), 0.1) and np.isclose(sureness(np.ones(81)
 # %%
 def cover(y):
     rules, rest = [], np.ones(len(y), dtype=bool)
+
+    def doubt(rule):
+        return -sureness(y[rest & covered(rule)])
+
     while y[rest].any():
-        rule = grow(tests, lambda rule: -sureness(y[rest & covered(rule)]), longest=4)
-        if sureness(y[rest & covered(rule)]) <= y[rest].mean():
+        rule = grow(tests, doubt, longest=4)
+        if -doubt(rule) <= y[rest].mean():
             break
         rules, rest = [*rules, rule], rest & ~covered(rule)
     return rules

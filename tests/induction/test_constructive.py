@@ -288,7 +288,7 @@ def test_a_sample_is_searched_and_all_rows_are_learnt_from():
         ({"attributes": {"area": "a * z"}}, "'area' cannot be computed.*'z'"),
         ({"attributes": {"a": "b * c"}}, "'a' has the name of a column"),
         ({"attributes": {"top": lambda X: X.a.sort_values()}}, "one value per row, in their order"),
-        ({"attributes": {"z": "a - a.mean()"}}, "'z' depends on other rows"),
+        ({"attributes": {"z": "a > a.median()"}}, "'z' depends on other rows"),
         ({"attributes": {"z": lambda X: X.a.diff()}}, "'z' depends on other rows"),
         ({"operators": [lambda s: [[s.column("z")]]]}, "No column named 'z'"),
         ({"operators": [lambda s: ["a * b"]]}, "must yield whole attribute sets"),

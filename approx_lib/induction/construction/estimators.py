@@ -434,10 +434,12 @@ def _known_column(name: str, definition: Any, frame: pd.DataFrame) -> pd.Series:
 
 def _check_row_by_row(name: str, definition: Any, frame: pd.DataFrame, cells: pd.Series) -> None:
     """An attribute such as x - x.mean() would mean something else in every later table."""
-    some = slice(None, None, len(frame) // 3 + 2)
-    alone = _known_column(name, definition, frame.iloc[some])
+    some = range(0, len(frame), len(frame) // 10 + 1)
+    alone = pd.concat(_known_column(name, definition, frame.iloc[[i]]) for i in some)
     try:
-        pd.testing.assert_series_equal(alone.astype(object), cells.iloc[some].astype(object))
+        pd.testing.assert_series_equal(
+            alone.astype(object), cells.iloc[some].astype(object), check_index=False
+        )
     except AssertionError:
         raise ValueError(
             f"The attribute {name!r} depends on other rows. Write any mean or limit that it needs "
