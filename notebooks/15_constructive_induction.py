@@ -167,7 +167,8 @@ fringe(tree)
 #
 # An attribute set is now a list of expressions, such as `["a", "(c & d)"]`, and to project a table
 # on it is to evaluate them. A tree that was learnt from projected examples can only be asked about
-# projected examples, so we shall need `project` for predicting too.
+# projected examples, so we shall need `project` for predicting too. We fix the tree's price, so
+# that the hundreds of trees to come need not each choose their own.
 
 
 # %%
@@ -177,7 +178,7 @@ def project(X, attributes):
 
 
 def learn(attributes, X, y):
-    return TreeClassifier().fit(project(X, attributes), y)
+    return TreeClassifier(price=2).fit(project(X, attributes), y)
 
 
 # %%
@@ -312,7 +313,7 @@ def search(X, y, patience):
 # %%
 bits, addressed = concepts.multiplexer()
 bits = bits.astype(bool)
-X, X_test, y, y_test = concepts.split(bits, addressed, rows=750, wrong=0.05)
+X, X_test, y, y_test = concepts.split(bits, addressed, rows=750, wrong=0.05, seed=2)
 tried, scores = search(X, y, patience=3)
 
 # %%
@@ -338,26 +339,25 @@ def draw(patience):
     ax.plot(scores, "o:", color=GREY, lw=1.2, label="rounds never reached")
     ax.plot(seen, "o-", color=BLUE, label="rounds that were run")
     ax.plot(np.argmin(seen), min(seen), "*", color=ORANGE, ms=17, label="the best of them")
-    ax.set(xlabel="round", ylabel="error on $S$", ylim=(0, 0.25), title=f"patience {patience}")
+    ax.set(xlabel="round", ylabel="error on $S$", ylim=(0, 0.3), title=f"patience {patience}")
     ax.legend()
     return fig
 
 
-explore(draw, patience=(range(4), 1))
+explore(draw, patience=(range(4), 0))
 
 # %%
-assert min(scores[1:3]) > scores[0] and np.argmin(scores) == 5 and scores[5] < scores[0] / 2
-assert [int(np.argmin(search(X, y, patience)[1])) for patience in (1, 2)] == [0, 5]
-assert table["true error"][5] < 0.015
-{k: max(tried[k], key=lambda pattern: pattern.count("&")) for k in (1, 2, 3)}
+assert scores[2] > scores[1] and np.argmin(scores) == 4 and scores[4] < scores[0] / 4
+assert [int(np.argmin(search(X, y, patience)[1])) for patience in (0, 1)] == [1, 4]
+assert table["true error"][4] == 0
+{k: max(used(trees[k]), key=lambda pattern: pattern.count("&")) for k in (1, 2, 4)}
 
 # %% [markdown]
-# Rounds 1 and 2 both score worse than round 0, so with a patience of 0 or 1 we would give up having
-# gained nothing. That would be a pity, for the early patterns are stepping stones. The output above
-# shows the longest pattern on offer in each of the first rounds. Round 1 has only pairs, which
-# tempt the tree without fitting the concept, and each later round can join patterns into longer
-# ones. Allow two failures, and by round 5 the error on $S$ has fallen to less than half, and the
-# true error to 1%.
+# Round 2 scores worse than round 1, so with no patience we would stop there. That would be a pity,
+# for the early patterns are stepping stones. The output above shows the longest pattern that three
+# of the trees used. Round 1 has only pairs of tests, and each later round can join patterns into
+# longer ones, so that the tree has less and less left to say. Allow one failure, and by round 4 the
+# true error is zero. What is left of the error on $S$ is its own wrong labels.
 #
 # ### The last attribute set is not the best
 #
@@ -435,10 +435,11 @@ def add_fringe(situation):
 # %%
 P_and_S = [(np.arange(500), np.arange(500, 750))]
 lecture = {"criterion": "error", "cv": P_and_S, "margin": 0, "rollback": False, "n_candidates": 1}
-model = ConstructiveClassifier(operators=[add_fringe, "remove"], patience=2, **lecture).fit(X, y)
+lecture |= {"estimator": TreeClassifier(price=2), "operators": [add_fringe, "remove"]}
+model = ConstructiveClassifier(patience=1, **lecture).fit(X, y)
 
 # %% tags=["check-KIH"]
-tried, errors = search(X, y, patience=2)
+tried, errors = search(X, y, patience=1)
 best = used(learn(tried[np.argmin(errors)], X[:500], y[:500]))
 final = learn(best, X, y)
 assert np.allclose(model.history_["score"], errors) and model.best_round_ == np.argmin(errors)
@@ -531,7 +532,7 @@ assert winner == "a1 == a2" and judged["error on S"][winner] == 0
 # %% [markdown]
 # Each dot is a step. We verified them all here, to see what ranking alone would miss. Among the
 # crowd on the left it says little: the second and third rows of the table have the same $\chi^2$,
-# and one removes every error while the other leaves most. But it puts the true equality far in
+# and one removes every error while the other removes none. But it puts the true equality far in
 # front, so verifying a handful would have been enough.
 #
 # Each kind of step has its own cheap measure. To remove an attribute, try first the one with the
@@ -967,12 +968,12 @@ contest = {
 options = {"scoring": "roc_auc", "return_estimator": True, "return_indices": True}
 folds = {name: cross_validate(h, table, y, **options) for name, (h, table) in contest.items()}
 auc = pd.DataFrame({name: done["test_score"] for name, done in folds.items()})
-assert auc.mean().is_monotonic_increasing and auc.mean().diff().idxmax() == "construction"
+assert auc.mean().is_monotonic_increasing and (auc.mean().diff()[1:] > 0.03).all()
 auc.agg(["mean", "min", "max"]).T.round(2)
 
 # %% [markdown]
-# Construction lifts the tree by more than half of its distance from logistic regression, which is
-# still clearly the best. To see why, look at what was constructed in the first fold. It is a count
+# Construction takes the tree about half of the way to logistic regression, which is still clearly
+# the best. To see why, look at what was constructed in the first fold. It is a count
 # of these tests.
 
 # %%
