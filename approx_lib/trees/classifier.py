@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax, xlogy
 
+from approx_lib.core.attribute import tidy
 from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
 from approx_lib.core.estimator import (
     LabelClassifierMixin,
@@ -31,7 +32,7 @@ PRICES = np.geomspace(0.5, 32, 13)
 N_FOLDS, ENOUGH_HELD_OUT = 5, 10_000
 """No further fold is tried once this many examples have judged the prices."""
 MISTAKE, LUCK = 3.0, 7.0
-"""What a wrong class adds to the held-out cost, and a difference in cost that luck could make."""
+"""The log loss that a held-out mistake counts as, and a difference that luck could make."""
 LEAST_PROBABILITY = 1e-12
 """Each level shrinks the probability of an absent class, and a deep tree would round it to 0."""
 
@@ -255,7 +256,8 @@ class TreeClassifier(LabelClassifierMixin, SingleTree):
         return vote_on_price(log_losses, mistakes)
 
     def _losses(self, examples: Examples) -> Callable[[Ints, Ints], Floats]:
-        truths = pd.Index(self.classes_).get_indexer(examples.classes)[examples.targets]
+        places = {tidy(label): place for place, label in enumerate(self.classes_)}
+        truths = np.array([places.get(tidy(c), -1) for c in examples.classes])[examples.targets]
         losses = -np.log(self._probabilities)
         # A class that training never saw is equally unforeseen in every node.
         return lambda rows, nodes: losses[nodes, truths[rows]] * (truths[rows] >= 0)

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from approx_lib.core.additive import NO_LIMIT, AdditiveModel
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.compile import Floats
 from approx_lib.core.estimator import TableEstimator, check_number
 from approx_lib.trees.nodes import HIGH, INTERCEPT, LEAF, LOW, Tree, without_trend
 from approx_lib.trees.printing import Names, as_text, count_coefficients, counted, write_formula
@@ -112,9 +113,8 @@ class Explanation(NamedTuple):
 class ReadableModelTree(ReadableTree):
     """A model tree works in standard scores. These methods turn them into the user's units."""
 
-    features_: Any
+    features_: AdditiveModel
     _units: tuple[float, float]
-    _route: Callable[[Any, Floats], Ints]
 
     @property
     def n_coefficients_(self) -> int:
@@ -144,12 +144,10 @@ class ReadableModelTree(ReadableTree):
         values = self._read(row if np.ndim(row) == 2 else [row])
         if len(values) != 1:
             raise ValueError(f"explain takes one row, but got {len(values)}. Pass X.iloc[[i]].")
-        model, leaf = self._describe(), self._route(values)[0]
+        model, scores = self._describe(), self.features_.features(values)[0]
+        leaf = self.tree_.route(values, scores[-1:])[0, 0]
         intercept, slopes, low, high = self._net_formula(leaf, model.terms)
-        rows, scores = (
-            [("intercept", 1.0, intercept, intercept)],
-            self.features_.features(values)[0],
-        )
+        rows = [("intercept", 1.0, intercept, intercept)]
         for j, slope in slopes.items():
             value = model.terms[j].mean + model.terms[j].deviation * scores[j]
             rows.append((model.terms[j].name, value, slope, value * slope))
@@ -169,10 +167,8 @@ class ReadableModelTree(ReadableTree):
         varying = np.flatnonzero(np.isfinite(self.features_.scale)).tolist()
         terms |= {j: self._term(j, names) for j in varying}
         shown = {j: term.name for j, term in terms.items()}
-        rules = []
-        for k, path in walk(
-            tree, (*attributes, Attribute(shown[width])), self._has_missing, self._units
-        ):
+        testable, rules = (*attributes, Attribute(shown[width])), []
+        for k, path in walk(tree, testable, self._has_missing, self._units):
             left, weight, error, mean = tree.nodes[["left", "weight", "error", "mean"]][k].item()
             formula = write_formula(self._net_formula(k, terms), terms, shown, unit / 10**DIGITS)
             facts = weight, error * unit * unit, centre + unit * mean, f"{target} = {formula}"
@@ -198,17 +194,14 @@ class ReadableModelTree(ReadableTree):
             return Term(names.new(f"{name}_effect"), 0.0, deviation, table)
         origin = mean // DAY * DAY if attribute.time in ("naive", "zoned") else 0.0
         if attribute.time:
-            name, mean, deviation = (
-                names.new(f"{name}_days"),
-                (mean - origin) / DAY,
-                deviation / DAY,
-            )
+            name = names.new(f"{name}_days")
+            mean, deviation = (mean - origin) / DAY, deviation / DAY
         elif attribute.kind == "nominal":
             name = names.new(f"{name}_is_{attribute.labels[-1]}")
         elif attribute.kind == "ordinal" and attribute.labels != (False, True):
             name = names.new(f"{name}_rank")
         scores = features.limits[:, j]
-        low, high = mean + deviation * np.where(abs(scores) < 1e100, scores, [-np.inf, np.inf])
+        low, high = mean + deviation * np.where(abs(scores) < NO_LIMIT, scores, [-np.inf, np.inf])
         table = {label: min(max(code, low), high) for label, code in attribute.codes.items()}
         return Term(name, mean, deviation, table or None, origin, (low, high))
 
@@ -237,7 +230,8 @@ def _draw(model: Description, max_depth: int, ax: Any) -> Any:
             notes[k] = _note(rule, model)
             space = LINE * max(len(notes[k]), 2 * len(tests[k])) + 0.25
             heights[k], bottom = bottom + space / 2, bottom + space
-    children, subtrees = {}, []
+    children: dict[int, tuple[int, int]] = {}
+    subtrees: list[int] = []
     for k in reversed(range(len(shown))):
         if k not in notes:
             children[k] = subtrees.pop(), subtrees.pop()

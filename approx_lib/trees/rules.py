@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.compile import Floats
 from approx_lib.trees.nodes import LEAF, Tree
 
 Operator = Literal["<=", ">", "in", "not in"]
@@ -119,15 +118,6 @@ class Condition:
         """The other outcome of the same test."""
         return replace(self, operator=_OPPOSITES[self.operator], missing=not self.missing)
 
-    def holds(self, values: Floats) -> np.ndarray:
-        """Which rows of a matrix from the table reader satisfy the condition."""
-        cells = values[:, self.column]
-        if isinstance(self.value, frozenset):
-            inside = np.isin(cells, list(self.value))
-        else:
-            inside = cells <= self.value
-        return np.where(np.isnan(cells), self.missing, inside == (self.operator in ("<=", "in")))
-
     def of_known(self, name: str) -> str:
         """The condition on a value that is not missing; empty if it only asks about that."""
         if self.value in (frozenset(), np.inf):
@@ -220,13 +210,6 @@ class Rule:
         """The merged conditions as text."""
         as_sets = replace(self, conditions=tuple(map(_as_set, self.conditions)))
         return " and ".join(map(str, as_sets.merged)) or "True"
-
-    def holds(self, values: Floats) -> np.ndarray:
-        """Which rows of a matrix from the table reader the rule covers."""
-        covered = np.ones(len(values), dtype=bool)
-        for condition in self.conditions:
-            covered &= condition.holds(values)
-        return covered
 
     def __str__(self) -> str:
         return f"if {self.premise}: {self.conclusion}"

@@ -112,7 +112,7 @@ VALUES = {
     "spaces": ["a b", "a  b", "c ", "c", "e\N{COMBINING ACUTE ACCENT}", "new\nline"],
     "text and numbers": ["a", 1, "b ", 2.5, "c", 3],
     "tuples": [(k, "a") for k in range(6)],
-    "objects": [*map(lambda k: uuid.UUID(int=k), range(6))],
+    "objects": [uuid.UUID(int=k) for k in range(6)],
     "enumerations": list(HTTPStatus)[:6],
 }
 

@@ -15,13 +15,21 @@ def queries(messy):
     return X
 
 
+def holds(condition, values):
+    cells, limit = values[:, condition.column], condition.value
+    inside = np.isin(cells, list(limit)) if isinstance(limit, frozenset) else cells <= limit
+    is_positive = condition.operator in ("<=", "in")
+    return np.where(np.isnan(cells), condition.missing, inside == is_positive)
+
+
 def test_each_row_meets_exactly_the_rule_of_its_leaf(messy):
     X, y = messy(1)
     tree, later = TreeClassifier(pruning=None).fit(X, y > y.median()), queries(messy)
     values, leaves = tree.schema_.read(later), tree.apply(later)
     for rule in tree.rules():
-        merged = np.all([condition.holds(values) for condition in rule.merged], axis=0)
-        assert (rule.holds(values) == (leaves == rule.node)).all()
+        merged = np.all([holds(condition, values) for condition in rule.merged], axis=0)
+        whole = np.all([holds(condition, values) for condition in rule.conditions], axis=0)
+        assert (whole == (leaves == rule.node)).all()
         assert (merged == (leaves == rule.node)).all()
     assert tree.to_frame()["rows"].sum() == len(X)
 
@@ -52,9 +60,8 @@ def hinge():
 
 
 def test_the_frames_slopes_are_net_of_the_trend(messy):
-    X, y = messy(0)
-    X = X[["size", "floor area", "trend"]].fillna(0)
-    for X, y in ((X, y), hinge()):
+    table, prices = messy(0)
+    for X, y in ((table[["size", "floor area", "trend"]].fillna(0), prices), hinge()):
         tree = ModelTreeRegressor().fit(X, y)
         leaves = tree.to_frame().loc[tree.apply(X)]
         slopes = leaves.reindex(columns=X.columns, fill_value=0).to_numpy()
