@@ -498,10 +498,9 @@ plt.show()
 
 # %% [markdown]
 # The repair is to make this stop optional: grow on, and afterwards remove what led nowhere. In the
-# library it is `stop_at_zero_gain`, and it is off unless you ask for it. The default tree of
-# chapter 11 does give up on unpromising tests of numbers, to save time, but never on attributes with
-# a few values. So it learns even the *parity* of five switches, whose lamp is lit when an odd number
-# are on, provided that each case occurs often enough to fill a leaf.
+# library it is `stop_at_zero_gain`, and it is off unless you ask for it. So the default tree
+# learns even the *parity* of five switches, whose lamp is lit when an odd number are on, provided
+# that each case occurs often enough to fill a leaf.
 
 # %%
 hopeful = grown(min_samples_leaf=1, stop_at_zero_gain=False).fit(switches, lamp)

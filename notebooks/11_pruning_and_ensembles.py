@@ -731,7 +731,8 @@ assert np.mean(best_of_ten > 12 + 2 * np.log(31)) < 0.03
 # an attribute is not favoured merely for having many values. And in pruning, a test is *charged*
 # $12 + 2 \times \text{freedom}$ noise variances. With 31 thresholds that is 19, which the best of
 # ten useless attributes seldom reaches. The simulation suggests the size of these constants; their
-# exact values were chosen by trials on thirty real tables.
+# exact values were chosen by trials on thirty real tables. A table of $p$ attributes, if that is more
+# than ten, adds $\ln (p / 10)$ to the freedom in the charge.
 #
 # Here is the choice of a test. To save time, attributes are compared on at most 32 groups each:
 # we number each column's different values in order, and halve these `ranks` until they span fewer
@@ -769,7 +770,8 @@ def pruned_with_charges(fit, use):
     if fit.left is not None:
         (left, S1), (right, S2) = (pruned_with_charges(side, use) for side in (fit.left, fit.right))
         m1, m2 = len(left.e), len(right.e)
-        charge = (12 + 2 * fit.test.freedom) * (m2 * S1 / m1 + m1 * S2 / m2) / m
+        freedom = fit.test.freedom + np.log(max((len(fit.w) - 2) / 10, 1))
+        charge = (12 + 2 * freedom) * (m2 * S1 / m1 + m1 * S2 / m2) / m
         if (total := S1 + S2 + (charge if "charge" in use else 0)) < own:
             return fit._replace(left=left, right=right), total
     return fit._replace(left=None, right=None), own
@@ -824,22 +826,18 @@ def nearest_corner(sums, cut, error, min_leaf):
 
 # %% [markdown]
 # Now we can grow. The winning attribute is looked at again with a group for every value, so the 32
-# groups cost the threshold no precision. There is also one new stop. From the third level on, a test
-# that gains less than its freedom and four noise variances would almost surely be pruned, so we save
-# the time. We have not forgotten XOR: an attribute with at most four values is always tried.
+# groups cost the threshold no precision.
 
 # %%
 Test = namedtuple("Test", "column threshold freedom")
 
 
-def place_test(X, Phi, ranks, fit, min_leaf, depth, use):
+def place_test(X, Phi, ranks, fit, min_leaf, use):
     j, k, freedom = best_test(Phi, ranks, fit, min_leaf, use)
     if j is None:
         return None
     sums, error = running_sums(ranks[fit.rows, j], Phi[fit.rows, k], fit.e), fit.e @ fit.e
-    gain, cut = best_cut(sums, 0, len(sums) - 1, min_leaf, error)
-    if depth >= 2 and len(sums) - 1 > 4 and gain <= (freedom + 4) * error / len(fit.e):
-        return None
+    _, cut = best_cut(sums, 0, len(sums) - 1, min_leaf, error)
     if "corners" in use and k == j:
         cut = nearest_corner(sums, cut, error, min_leaf)
     values = np.unique(X[fit.rows, j])
@@ -847,15 +845,15 @@ def place_test(X, Phi, ranks, fit, min_leaf, depth, use):
 
 
 # %%
-def divide(X, Phi, ranks, y, trend, fit, min_leaf, use, depth=0):
+def divide(X, Phi, ranks, y, trend, fit, min_leaf, use):
     if len(fit.e) < 2 * min_leaf or fit.e.var() <= 1e-10 * y[fit.rows].var() + 1e-22:
         return fit
-    if (test := place_test(X, Phi, ranks, fit, min_leaf, depth, use)) is None:
+    if (test := place_test(X, Phi, ranks, fit, min_leaf, use)) is None:
         return fit
     goes_left, branches = X[fit.rows, test.column] <= test.threshold, []
     for side in (goes_left, ~goes_left):
         child = fit_child(Phi, y, fit.rows[side], fit.w, trend, use, side.mean() * (fit.v - 1))
-        branches.append(divide(X, Phi, ranks, y, trend, child, min_leaf, use, depth + 1))
+        branches.append(divide(X, Phi, ranks, y, trend, child, min_leaf, use))
     return fit._replace(test=test, left=branches[0], right=branches[1])
 
 
@@ -1080,7 +1078,7 @@ worth.rename_axis("without").round(2)
 #
 # No mechanism helps everywhere. The ridge pays on concrete, whose leaves are small for their nine
 # weights. The guard does little on three tables, and saves us from nearly twice the error on the
-# fourth. The charge and the dropping of terms mainly buy a model that can be read, about half as
+# fourth. The charge and the dropping of terms mainly buy a model that can be read, at most about half as
 # long and no less accurate. The others hardly show here. They are insurance against cases that these
 # halves happen not to contain, and we can provoke each one. Below are a slope that flips its sign, a
 # kink across the axes, a zigzag in one attribute, and one example far outside the others.

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.compile import Floats
 from approx_lib.core.estimator import TableEstimator, atomic, check_number, draw_seed
 from approx_lib.core.examples import Examples
-from approx_lib.core.folds import assign_folds
+from approx_lib.core.folds import MOST_COPIES, assign_folds
 from approx_lib.core.work import map_threads, progress
 from approx_lib.trees.base import UNLIMITED, as_shares, least_leaf, standardise, subset
 from approx_lib.trees.leaf_models import Learner
@@ -36,22 +36,21 @@ ROWS_FOR_THREADS = 500
 class Chain:
     """Trees that each correct the sum of those before, and a fold that they never learn from."""
 
-    def __init__(self, examples: Examples, held_out: Ints, settings: Settings, seed: Any) -> None:
-        self.values, self.settings, self.rng = (
-            examples.values,
-            settings,
-            np.random.default_rng(seed),
-        )
-        self.rows, self.held_out = np.delete(np.arange(len(self.values)), held_out), held_out
-        self.weights, self.residuals = examples.weights[held_out], examples.targets.copy()
-        self.learner = learner = Learner(subset(examples, self.rows), "ridge", trend_tests=True)
+    def __init__(self, examples: Examples, aside: Floats, settings: Settings, seed: Any) -> None:
+        """``aside`` is the share of each example that lies in the fold."""
+        self.settings, self.rng = settings, np.random.default_rng(seed)
+        self.values, self.residuals = examples.values, examples.targets.copy()
+        self.rows, self.held_out = np.flatnonzero(aside < 1), np.flatnonzero(aside)
+        self.weights = (examples.weights * aside)[self.held_out]
+        weights, counts = examples.weights * (1 - aside), examples.counts * (1 - aside)
+        rest = subset(examples._replace(weights=weights, counts=counts), self.rows)
+        self.learner = learner = Learner(rest, "ridge", trend_tests=True)
         trend = learner.fit_trend(shorten=False)
         self.features = learner.additive.features(self.values)
-        alone = Settings(LINES, settings.min_leaf, UNLIMITED, BINS)
-        alone = alone._replace(stop_at_chance=True, find_corners=True)
+        alone = Settings(LINES, settings.min_leaf, UNLIMITED, BINS, find_corners=True)
         self.single = prune_by_estimate(learner.grow_from_trend(alone), charged=True)
         widen_bounds(self.single, 0.1)
-        self.single_residuals = (self.residuals - self._predict(self.single))[held_out]
+        self.single_residuals = (self.residuals - self._predict(self.single))[self.held_out]
         self.trees: list[Tree] = []
         widen_bounds(trend, 0.1)
         self._add(trend, 1.0)
@@ -219,11 +218,14 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
     def _start_chains(self, examples: Examples, settings: Settings) -> list[Chain]:
         seed = draw_seed(self.random_state, UNLIMITED)
         large = len(examples.values) >= MANY_ROWS and examples.values.size >= MANY_CELLS
-        folds = assign_folds(examples, 2 if large else FOLDS, seed)
-        present = np.flatnonzero(np.bincount(folds)).tolist()
+        n_folds = 2 if large else FOLDS
+        folds = assign_folds(examples, n_folds, seed)
+        # Like very many copies of a row, a large count is shared out among all the folds.
+        common = examples.counts > MOST_COPIES
+        present = list(range(n_folds)) if common.any() else np.unique(folds).tolist()
 
         def start(fold: int) -> Chain:
-            held_out = np.flatnonzero((folds == fold) & (len(present) > 1))
-            return Chain(examples, held_out, settings, [seed, fold])
+            aside = np.where(common, 1 / n_folds, (folds == fold) & (len(present) > 1))
+            return Chain(examples, aside, settings, [seed, fold])
 
         return map_threads(start, present, self.n_jobs)

@@ -11,7 +11,6 @@ from approx_lib.core.examples import Examples
 from approx_lib.core.table import ROUNDING, varies
 from approx_lib.trees.nodes import NODE, Tree
 from approx_lib.trees.split import (
-    CHARGE,
     GINI,
     LINES,
     TARGET,
@@ -26,9 +25,8 @@ from approx_lib.trees.split import (
     place_cut,
 )
 
-PATIENCE, FEW_VALUES = 2, 4
-"""Tests above this depth, or on so few values, are grown even if they gain no more than chance. As
-in XOR, they may prepare the next."""
+NODES_AT_ONCE = 128
+"""Python sees Ctrl-C only between compiled calls, so a broad level is done in parts."""
 FitLevel = Callable[[Any, Floats, int, int], Ints]
 """Fits the models of a range of nodes, and returns each one's partners for ``choose_test``."""
 
@@ -39,15 +37,16 @@ def grow(work: Workspace, settings: Settings, fit_level: FitLevel, model_size: i
     nodes, models = np.zeros(127, dtype=NODE), np.zeros((127, model_size))
     nodes["stop"][0] = len(work.rows)
     labels = np.zeros(0)
-    first, last = 0, 1
-    while first < last:
-        if len(nodes) < (needed := last + 2 * (last - first)):
+    first, total = 0, 1
+    while first < total:
+        last = min(total, first + NODES_AT_ONCE)
+        if len(nodes) < (needed := total + 2 * (last - first)):
             check_memory(3 * needed * models[0].nbytes, "The tree", "Raise min_samples_leaf.")
             nodes, models = _enlarged(nodes, 2 * needed), _enlarged(models, 2 * needed)
         partners = fit_level(nodes, models, first, last)
-        total, listed = _split_level(work, settings, buckets, nodes, first, partners, len(labels))
-        first, last, labels = last, total, np.concatenate([labels, listed])
-    return Tree(nodes[:last], labels, models[:last])
+        total, listed = _divide(work, settings, buckets, nodes, first, total, partners, len(labels))
+        first, labels = last, np.concatenate([labels, listed])
+    return Tree(nodes[:total], labels, models[:total])
 
 
 def grow_for_classes(examples: Examples, settings: Settings) -> Tree:
@@ -117,25 +116,26 @@ def _enlarged(array: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _split_level(
+def _divide(
     work: Workspace,
     settings: Settings,
     buckets: Buckets,
     nodes: Any,
     first: int,
+    total: int,
     partners: Ints,
     n_labels: int,
 ) -> tuple[int, Floats]:
-    """Divide the nodes from ``first`` on. Returns the number of nodes, and their tests' labels."""
-    total, labels, listed = first + len(partners), np.empty(len(work.rows)), 0
-    for k in range(first, total):
+    """Divide the nodes from ``first`` on. Returns the new total, and their tests' labels."""
+    labels, listed = np.empty(len(work.rows)), 0
+    for k in range(first, first + len(partners)):
         node = nodes[k]
         if _stops(node, settings):
             continue
         if not choose_test(work, settings, buckets, node, partners[k - first]):
             continue
         count = place_cut(work, settings, buckets, node)
-        if _is_futile(node, settings, count):
+        if settings.stop_at_zero_gain and node["gain"] <= TIE * node["weight"] * node["spread"]:
             continue
         node["missing_left"] = buckets.goes_left[0]
         if work.offsets[node["column"]] >= 0:
@@ -163,14 +163,6 @@ def _stops(node: Any, settings: Settings) -> bool:
         or node["depth"] >= settings.max_depth
         or (settings.criterion == LINES and node["error"] == 0)
     )
-
-
-@subroutine
-def _is_futile(node: Any, settings: Settings, n_values: int) -> bool:
-    """Whether the best test gains nothing, or hardly more than chance would."""
-    if settings.stop_at_chance and node["depth"] >= PATIENCE and n_values > FEW_VALUES:
-        return node["gain"] <= (node["freedom"] + CHARGE / 3) * node["error"] / node["weight"]
-    return settings.stop_at_zero_gain and node["gain"] <= TIE * node["weight"] * node["spread"]
 
 
 @subroutine

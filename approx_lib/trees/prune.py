@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from approx_lib.core.compile import Floats, frozen, kernel
-from approx_lib.trees.nodes import LEAF, LOW, NODE, Tree
+from approx_lib.trees.nodes import LEAF, LOW, NODE, TREND, Tree
 from approx_lib.trees.split import CHARGE, TIE
 
 M5_CONSTANT = 15.0
@@ -33,7 +33,9 @@ def prune(
 
 def prune_by_estimate(tree: Tree, charged: bool) -> Tree:
     """Prune a model tree. If ``charged``, each test pays for having been the best of many."""
-    charges = (CHARGE + 2 * tree.nodes["freedom"]) * charged
+    # CHARGE allows for a choice among ten attributes. More of them add to every test's freedom.
+    wide = np.log(max(tree.models[:, :TREND].shape[1] / 10, 1))
+    charges = (CHARGE + 2 * (tree.nodes["freedom"] + wide)) * charged
     return prune(tree, estimated_squared_errors(tree.nodes), charges, per_noise=True)
 
 

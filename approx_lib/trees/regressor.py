@@ -153,7 +153,6 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
             min_split=float(self.min_samples_split),
             min_spread=float(self.min_spread),
             stop_at_zero_gain=bool(self.stop_at_zero_gain),
-            stop_at_chance=by_residuals and self.pruning == "estimate",
             find_corners=by_residuals and self.leaf_model == "ridge",
             **self._limits(),
         )

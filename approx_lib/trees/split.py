@@ -104,8 +104,6 @@ class Settings(NamedTuple):
     min_split: float = 0.0
     min_spread: float = 0.0
     stop_at_zero_gain: bool = False
-    stop_at_chance: bool = False
-    """Whether a node is a leaf when its best test would only be pruned again."""
     find_corners: bool = False
     equality_only: bool = False
 

@@ -30,6 +30,13 @@ def test_a_plane_stays_a_plane():
     np.testing.assert_allclose(model.predict(X), X[:, 0] - 2 * X[:, 1], atol=1e-4)
 
 
+def test_a_frequency_table_is_learnt_like_its_rows():
+    bits = (np.arange(32)[:, None] >> np.arange(5)) & 1
+    parity = bits.sum(axis=1) % 2
+    model = ModelTreeEnsembleRegressor().fit(bits, parity, counts=np.full(32, 40))
+    np.testing.assert_allclose(model.predict(bits), parity, atol=1e-3)
+
+
 def test_threads_change_nothing_and_the_seed_does():
     settings = {}, {"n_jobs": 2}, {"random_state": 1}
     one, two, other = (ModelTreeEnsembleRegressor(**s).fit(X, y).predict(LATER) for s in settings)

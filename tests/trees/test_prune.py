@@ -69,6 +69,12 @@ def test_defaults_find_no_test_in_a_noisy_plane(seed):
     assert ModelTreeRegressor().fit(X, X[:, 0] - X[:, 1] + rng.normal(size=1000)).n_leaves_ == 1
 
 
+def test_thousands_of_useless_attributes_earn_no_test():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 3000))
+    assert ModelTreeRegressor().fit(X, 3 * X[:, 5] + rng.normal(size=300)).n_leaves_ == 1
+
+
 @pytest.mark.parametrize("smoothing", ["lecture", "m5"])
 def test_smoothing_blends_from_the_leaf_to_the_root(smoothing):
     x, y = wave(5)
