@@ -103,16 +103,16 @@ for ax, (name, model), colour in zip(axes.flat, methods.items(), (RED, ORANGE, B
     ax.set_ylabel("acceleration (g)")
     ax.label_outer()
 answers = [model.predict([[22.5]])[0] for model in methods.values()]
-assert answers[0] > -50 and all(-135 < answer < -80 for answer in answers[1:])
+assert answers[0] > -50 and all(-130 < answer < -100 for answer in answers[1:])
 plt.show()
 
 
 # %% [markdown]
 # The formula, here a straight line, is only as good as our guess at its form. The other three need
-# no such guess, and all put the acceleration at 22.5 ms below −80 g. The second makes many simple
+# no such guess, and all put the acceleration at 22.5 ms near the readings beside it, at about −115 g. The second makes many simple
 # features, each saying whether the time lies in some interval, and learns how much each should add
 # to the prediction. The third keeps the examples, and averages those near the question. The fourth
-# cuts the range into pieces and fits a line, level or sloping, to each.
+# cuts the range into pieces and fits a line to each.
 #
 # ## Fitting is not predicting
 #
@@ -232,8 +232,9 @@ plt.show()
 #
 # Chapters 1, 2 and 4 are the foundation. After them, 5–6, 7–9 and 10–11 can be read in any order.
 # Chapters 12–15 use the trees of 10–11. At the back are an [index of the equations](A_index.ipynb),
-# the [errata](B_errata.ipynb), the full [notation](C_notation.ipynb) and a
-# [Polish–English glossary](D_glossary.ipynb).
+# the [errata](B_errata.ipynb), the full [notation](C_notation.ipynb), a
+# [Polish–English glossary](D_glossary.ipynb), and a primer on
+# [classification trees](G_classification_trees.ipynb) to read before chapter 12.
 #
 # ## Notation
 #
@@ -261,7 +262,7 @@ plt.show()
 # - **Equations become code.** Each is derived, written in a few lines of NumPy, and checked with
 #   `assert`. A check that passes prints nothing. Change a sign and run it again, to see it bite.
 # - **Then the library takes over**, once it has been shown to agree with our own code. You can read
-#   it too: it is Python, and its docstrings name the equations.
+#   it too: it is Python, and [appendix A](A_index.ipynb) names the function for each equation.
 # - **The first run pauses.** The library's inner loops are compiled by numba when first used, which
 #   takes some seconds for each method. The result is kept on disk, so this happens once. To step
 #   through a loop in a debugger, set `NUMBA_DISABLE_JIT=1` before starting.

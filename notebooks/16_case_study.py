@@ -47,7 +47,9 @@ houses = load("modeldata", "ames")
 # %% [markdown]
 # Before anything else we lock away a quarter of the sales. We are about to try many things and keep
 # the best, and the winner of a contest always looks a little better than it is. Only examples that
-# took no part in the contest can say how good it really is.
+# took no part in the contest can say how good it really is. (They are new to this chapter, but not
+# to the library: the whole table was among those on which its defaults were developed. Expect our
+# methods to do a little better here than on a table of yours.)
 
 # %%
 known, locked = train_test_split(houses, test_size=0.25, random_state=0)
@@ -80,19 +82,14 @@ plt.show()
 #
 # ## Screen the attributes
 #
-# The χ² tools of chapters 12 and 13 need a class, so we cut the prices into four bands of equal
-# size, and ask how strongly each attribute is related to the band. The figure shows the eight with
-# the smallest p-values and the eight with the largest. Its bars are Cramér's V, which runs from 0
-# for no relation to 1 for a perfect one.
-
+# The χ² tools of chapters 12 and 13 count classes. Given prices, they cut them into four bands of
+# equal size, and ask how strongly each attribute is related to the band. The figure shows the eight
+# with the smallest p-values and the eight with the largest. Its bars are Cramér's V, which runs
+# from 0 for no relation to 1 for a perfect one.
 
 # %%
-def bands(y):
-    return pd.qcut(y, 4, labels=False, duplicates="drop")
-
-
-ranking = al.relevance(X, bands(y)).sort_values("log_p")
-selector = al.RelevanceSelector().fit(X, bands(y))
+ranking = al.relevance(X, y).sort_values("log_p")
+selector = al.RelevanceSelector().fit(X, y)
 print(f"{selector.get_support().sum()} of {X.shape[1]} attributes are significant")
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -127,7 +124,7 @@ def preparation():
     return make_pipeline(al.RelevanceSelector(), al.DependencyReducer(), al.ValueMerger())
 
 
-prepared = preparation().fit_transform(X, bands(y))
+prepared = preparation().fit_transform(X, y)
 print("replaced or dropped:", sorted(set(selector.get_feature_names_out()) - set(prepared)))
 print("new:", sorted(set(prepared) - set(X)))
 print("labels left:", prepared.select_dtypes(exclude="number").nunique().sum())
@@ -188,13 +185,13 @@ def regressors():
 
 
 # %%
-def out_of_fold(models, X, y, classes=None):
-    """A column of held-out predictions for each model. Given `classes`, it prepares X first."""
+def out_of_fold(models, X, y, prepare=False):
+    """A column of held-out predictions for each model."""
     folds = []
     for train, test in KFold(4, shuffle=True, random_state=0).split(X):
         table, fold = X, pd.DataFrame(index=test)
-        if classes is not None:
-            table = preparation().fit(X.iloc[train], classes[train]).transform(X)
+        if prepare:
+            table = preparation().fit(X.iloc[train], y[train]).transform(X)
         for name, model in models.items():
             fold[name] = model.fit(table.iloc[train], y[train]).predict(table.iloc[test])
         folds.append(fold)
@@ -207,7 +204,7 @@ def rmse(errors):
 
 
 raw_errors = y[:, None] - out_of_fold(regressors(), X, y)  # a row per sale, a column per method
-prepared_errors = y[:, None] - out_of_fold(regressors(), X, y, bands(y))
+prepared_errors = y[:, None] - out_of_fold(regressors(), X, y, prepare=True)
 scores = pd.DataFrame({"raw": rmse(raw_errors), "prepared": rmse(prepared_errors)})
 print(f"guessing the mean: {y.std():.2f}; the best on raw attributes: {scores['raw'].idxmin()}")
 
@@ -230,6 +227,7 @@ assert scores.max().max() < y.std() / 2
 assert scores["prepared"]["least squares"] < scores["raw"]["least squares"]
 assert scores["raw"]["delta rule"] < scores["raw"]["least squares"]
 assert scores["raw"].idxmin() == "tree ensemble"
+assert (scores["prepared"] - scores["raw"]).idxmax() == "model tree"
 assert set(scores["raw"].nlargest(2).index) == {"nearest neighbours", "kernel regression"}
 draw_scores(scores, "held-out RMSE of the log price", "Ten methods on the same four folds")
 
@@ -240,11 +238,11 @@ draw_scores(scores, "held-out RMSE of the log price", "Ten methods on the same f
 # - **The delta rule beats least squares** on the raw attributes, although least squares is the
 #   exact answer to the problem that the delta rule only approaches. If only two houses have some
 #   label, the exact answer gives it whatever weight fits those two. The delta rule stops before
-#   such weights have grown.
+#   such weights have grown, as [chapter 2](02_linear_approximator.ipynb) explained.
 # - **Preparation helps least squares**, for the same reason: rare labels have been merged away. It
 #   also helps the methods that attend to every attribute alike, such as random features and nearest
 #   neighbours. Methods that already guard against such things have less to gain, and can lose by
-#   the distinctions that were thrown away.
+#   the distinctions that were thrown away: the single model tree loses the most.
 # - **Averaging neighbours does poorly**, with a kernel or without. With this many attributes no two
 #   houses are close. Local regression does better, because it corrects for the differences that
 #   remain.
@@ -306,10 +304,16 @@ def is_clear(leader, rival):
     return gain.mean() > 3 * gain.sem()  # sem is the standard error of the mean
 
 
+rivals = scores["raw"].sort_values().index[1:]
+close = [rival for rival in rivals if not is_clear("tree ensemble", rival)]
+print("not clearly behind the ensemble:", ", ".join(close))
+assert rivals[0] in close and len(close) > len(rivals) / 2
 assert is_clear("tree ensemble", "nearest neighbours") and not is_clear("CMAC", "delta rule")
 
 # %% [markdown]
-# The ensemble's lead over the nearest neighbours is clear. CMAC's lead over the delta rule, plain
+# The ensemble's lead over the nearest neighbours is clear, but by so strict a standard it has not
+# shaken off most of its rivals, the runner-up among them. We would still choose it, as the best bet
+# and not as a proven winner. Likewise CMAC's lead over the delta rule, plain
 # as it looked when we ranked the methods, could be luck.
 
 # %% [markdown]
@@ -346,28 +350,33 @@ def dollars_per_square_foot(tree):
 
 worth = dollars_per_square_foot(tree)
 assert worth["Gr_Liv_Area"].max() > 2 * worth["Gr_Liv_Area"].min()
-assert (worth["Total_Bsmt_SF"] < 0).sum() == 1
+assert (worth > 0).all(axis=None)
 worth
 
 # %% [markdown]
 # Living space is worth twice as much in a new house as in an old one that nobody has modernised.
-# One linear formula would have had to give both the same figure. An estate agent would nod at that,
-# and then laugh at the negative number: in new houses with large basements, more basement *lowers*
-# the price? Remember the red point of the first figure. It has the largest basement of all. Let us
-# grow the tree again without that one sale.
+# One linear formula would have had to give both the same figure. An estate agent would nod at that.
+#
+# Could we have had the same by cutting the table ourselves, and fitting least squares to each part?
+# Let us try it on the dearest corner of the market, the new houses with large basements. The red
+# point of the first figure is among them, and it has the largest basement of all, so we fit once
+# with that sale and once without it.
 
 # %%
-from sklearn.base import clone
-
-ordinary = few["Total_Bsmt_SF"] < few["Total_Bsmt_SF"].max()
-assert few["Gr_Liv_Area"][~ordinary].tolist() == [X["Gr_Liv_Area"].max()]  # the red point alone
-tree = clone(tree).fit(few[ordinary], price[ordinary])
-assert (dollars_per_square_foot(tree) > 0).all(axis=None)
-dollars_per_square_foot(tree)
+corner = (few["Year_Built"] > 1992) & (few["Total_Bsmt_SF"] > 1350)
+slopes = {}
+for name, rows in {"with the odd sale": corner, "without it": corner & ~odd}.items():
+    line = al.LeastSquaresRegressor().fit(few[rows], price[rows])
+    slopes[f"{rows.sum()} sales, {name}"] = pd.Series(1000 * line.coef_, line.terms_)
+slopes = pd.DataFrame(slopes).T[["Gr_Liv_Area", "Total_Bsmt_SF"]].round().astype(int)
+assert slopes["Total_Bsmt_SF"].iloc[1] > 2 * abs(slopes["Total_Bsmt_SF"].iloc[0])
+slopes
 
 # %% [markdown]
-# One sale in 2,197 had turned a coefficient round. No score told us so. We found it by reading,
-# and that is the use of a readable model. We keep the second tree.
+# One sale among hundreds takes away nearly all the worth of a basement. No score would have told us
+# so, and we found it only by reading the coefficients, which is the use of a readable model. The
+# tree's own slopes are guarded against this: as [chapter 11](11_pruning_and_ensembles.ipynb) showed,
+# it will not let one rest on a row or two.
 #
 # ## Open the locked box
 #
@@ -410,7 +419,7 @@ plt.show()
 
 # %% [markdown]
 # The ensemble does about as well as the folds promised, so our contest had not flattered it. The
-# small tree's typical error is nearly twice the ensemble's: that is the price of four formulas that
+# small tree's typical error is nearly twice the ensemble's: that is the price of a few formulas that
 # fit on a postcard. Both models are far too hopeful about two sales, marked in red and almost on
 # top of each other. Like the red point that we began with, these are huge houses that went cheap,
 # and all three are recorded as *partial* sales. But most partial sales are dear, so there was only
@@ -426,9 +435,9 @@ plt.show()
 # | a person must check the model | `ModelTreeRegressor` ([10](10_growing_model_trees.ipynb)), on few attributes | it jumps at the borders of leaves |
 # | the relation is nearly linear, or examples are few | `LeastSquaresRegressor` ([4](04_least_squares.ipynb)) | rare labels and outliers mislead it |
 # | you know the formula | `ParametricRegressor` ([3](03_nonlinear_approximators.ipynb)) | it needs a fair start |
-# | examples stream in, or features are sparse | `DeltaRuleRegressor` ([2](02_linear_approximator.ipynb)) | correlated features slow it |
+# | examples stream in, or features are sparse | `DeltaRuleRegressor` ([2](02_linear_approximator.ipynb)) | correlated features slow it in a stream |
 # | features far outnumber examples, and few matter | `ExponentiatedGradientRegressor` ([3](03_nonlinear_approximators.ipynb)) | it loses if all of them matter |
-# | a curved target must be learnt from a stream, at a fixed cost per example | `CMACRegressor` ([6](06_cmac.ipynb)) | it sees only a few attributes together |
+# | a curved target must be learnt from a stream, at a fixed cost per example (give a `step_size`) | `CMACRegressor` ([6](06_cmac.ipynb)) | it sees only a few attributes together |
 # | a linear learner needs curves, with no design effort | `RandomThresholdFeatures` ([5](05_expanded_representations.ipynb)) | useless attributes dilute it |
 # | attributes are few and the target is smooth | `LocalRegressor`, `KernelRegressor` ([8](08_kernel_and_local_regression.ipynb)) | the work comes with each query |
 # | all you have is a notion of similarity | `NeighborsRegressor` ([7](07_nearest_neighbours.ipynb)) | it is only as good as that notion |
@@ -468,14 +477,13 @@ columns
 # %% tags=["own-table"]
 usable = table.dropna(subset=TARGET)
 own_X, own_y = usable.drop(columns=TARGET), usable[TARGET].to_numpy()
-is_number = columns.loc[TARGET, "kind"] == "continuous"
-own_classes = bands(own_y) if is_number else own_y
+is_number = columns.loc[TARGET, "kind"] == "continuous" and columns.loc[TARGET, "values"] > 2
 print(f"{len(usable)} rows; {len(table) - len(usable)} more have no target")
-al.relevance(own_X, own_classes).sort_values("log_p")[["cramers_v", "identifier"]].round(2).head(10)
+al.relevance(own_X, own_y).sort_values("log_p")[["cramers_v", "identifier"]].round(2).head(10)
 
 # %% [markdown]
 # Be suspicious of a V near 1: it usually means that the column is the answer under another name. A
-# column marked as an `identifier`, such as a serial number, only names the rows, and is best
+# column marked as an `identifier`, such as a customer's name, only names the rows, and is best
 # dropped.
 #
 # Now the contest. The scores are RMSEs for a number, and error rates for a class. If no attribute
@@ -490,22 +498,22 @@ classifiers = {
 }
 models = regressors() if is_number else classifiers
 # A strict level, so that something is still significant in each fold's smaller training part.
-can_prepare = al.RelevanceSelector(alpha=1e-4).fit(own_X, own_classes).get_support().any()
+can_prepare = al.RelevanceSelector(alpha=1e-4).fit(own_X, own_y).get_support().any()
 
 
 # %% tags=["own-table"]
-def own_score(classes):
-    found = out_of_fold(models, own_X, own_y, classes)
+def own_score(prepare):
+    found = out_of_fold(models, own_X, own_y, prepare)
     return rmse(found.sub(own_y, axis=0)) if is_number else found.ne(own_y, axis=0).mean()
 
 
-raw = own_score(None)
-own_scores = pd.DataFrame({"raw": raw, "prepared": own_score(own_classes) if can_prepare else raw})
+raw = own_score(False)
+own_scores = pd.DataFrame({"raw": raw, "prepared": own_score(True) if can_prepare else raw})
 draw_scores(own_scores, "held-out RMSE" if is_number else "held-out error rate", "Your table")
 
 # %% [markdown]
-# Look at the axis before you crown a winner. On the penguins the whole field lies within about 5%,
-# and least squares would do.
+# Look at the axis before you crown a winner. On the penguins the whole field lies within about 10%,
+# and least squares would do. Preparation gains next to nothing on a table so small and clean.
 #
 # And last, a model to read. Its text is Python that computes what `predict` does, with the
 # coefficients rounded for reading. A tree of a single leaf is an answer too: no split was worth
