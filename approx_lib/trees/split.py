@@ -312,7 +312,7 @@ def _fill(ranks: Ints, nominal: bool, max_bins: int, bucket_of: Ints) -> int:
         shift += 1
     for i in range(len(ranks)):
         bucket_of[i] = ((ranks[i] - low) >> shift) + 1 if ranks[i] >= 0 else 0
-    return ((high - low) >> shift) + 1
+    return int((high - low) >> shift) + 1
 
 
 @subroutine
