@@ -25,8 +25,15 @@ def least_total(tree, x, y, error):
     return best(())
 
 
+def covers(rule, x):
+    inside = np.ones(len(x), dtype=bool)
+    for condition in rule.conditions:
+        inside &= (x[:, 0] <= condition.value) == (condition.operator == "<=")
+    return inside
+
+
 def line_of(rule, x, y):
-    inside = rule.holds(x)
+    inside = covers(rule, x)
     return np.poly1d(np.polyfit(x[inside, 0], y[inside], 1))
 
 
@@ -35,7 +42,7 @@ def test_a_separate_set_gets_the_best_of_all_prunings():
     tree = ModelTreeRegressor(**FULL).fit(x, y)
 
     def error(rule):
-        return ((truth - line_of(rule, x, y)(other[:, 0]))[rule.holds(other)] ** 2).sum()
+        return ((truth - line_of(rule, x, y)(other[:, 0]))[covers(rule, other)] ** 2).sum()
 
     expected, before = least_total(tree, x, y, error), tree.n_leaves_
     tree.prune(other, truth)
@@ -47,7 +54,7 @@ def test_the_estimate_is_the_training_error_times_n_plus_v_over_n_minus_v():
     x, y = wave(2)
 
     def error(rule):
-        squares = ((y - line_of(rule, x, y)(x[:, 0]))[rule.holds(x)] ** 2).sum()
+        squares = ((y - line_of(rule, x, y)(x[:, 0]))[covers(rule, x)] ** 2).sum()
         return squares * (rule.weight + 2) / (rule.weight - 2)
 
     expected = least_total(ModelTreeRegressor(**FULL).fit(x, y), x, y, error)
@@ -80,7 +87,7 @@ def test_smoothing_blends_from_the_leaf_to_the_root(smoothing):
     x, y = wave(5)
     tree = ModelTreeRegressor(**FULL | {"smoothing": smoothing, "max_depth": 3}).fit(x, y)
     query = np.array([[0.37]])
-    path = [rule for rule in tree.rules(internal=True) if rule.holds(query)[0]]
+    path = [rule for rule in tree.rules(internal=True) if covers(rule, query)[0]]
     value = line_of(path[-1], x, y)(0.37)
     for child, node in zip(path[::-1], path[-2::-1]):
         other = node.weight if smoothing == "lecture" else 15
