@@ -119,9 +119,9 @@ show_wave(ax, predict(full, grid), f"{n_leaves(full)} leaves")
 plt.show()
 
 # %% [markdown]
-# We could stop sooner, but XOR has taught us that a useless test may have useful ones below it.
-# It is safer to grow too much, and then to *prune*: to replace a subtree with a leaf wherever that
-# is not expected to raise the error on new examples.
+# We could stop sooner, but the exclusive or (XOR) of chapter 10 has taught us that a useless test
+# may have useful ones below it. It is safer to grow too much, and then to *prune*: to replace a
+# subtree with a leaf wherever that is not expected to raise the error on new examples.
 #
 # ## Pruning on a separate set
 #
@@ -465,9 +465,10 @@ def corrected(w_parent, Phi, y, penalty):
 
 
 # %% [markdown]
-# With $\lambda = 0$ the child ignores its parent, and with a huge $\lambda$ it copies it. Let us
-# simulate leaves of 12 examples and 10 weights, whose true weights differ from the parent's by
-# about 0.5 each, with noise of deviation 1.
+# With $\lambda = 0$ the child ignores its parent, and with a huge $\lambda$ it copies it. Is there
+# anything better in between? Let us simulate leaves of 12 examples and 10 weights, whose true
+# weights differ from the parent's by about 0.5 each, with noise of deviation 1. For each penalty we
+# measure how far the fitted weights are from the true ones.
 
 # %%
 rng, penalties, misses = np.random.default_rng(0), np.logspace(-2, 3, 21), []
@@ -491,17 +492,23 @@ assert 2 < penalties[misses.argmin()] < 8
 
 # %% [markdown]
 # The best penalty is near 4, and we can see why from the simplest case, a single weight whose
-# feature is 1 for all $m$ examples. Ridge regression then multiplies the mean residual by the
-# factor $c = m / (m + \lambda)$. That mean is the true correction, whose variance we call $\tau^2$,
-# plus noise of variance $s^2 / m$. The estimate loses the share $1 - c$ of the truth and lets in the
-# share $c$ of the noise, so its mean squared error is
+# feature is 1 for all $m$ examples. Then $\Phi^\top \Phi = m$ and $\Phi^\top e = m \bar e$, where
+# $\bar e$ is the mean residual. So the correction is $u = c \, \bar e$, with the factor
+# $c = m / (m + \lambda)$: ridge regression keeps only a share of what least squares would find. We
+# say that it *shrinks* the estimate.
+#
+# Now $\bar e$ is the true correction plus the mean of $m$ noises, which has variance $s^2 / m$. The
+# true correction differs from leaf to leaf, around zero, and we call its variance $\tau^2$. Our
+# estimate loses the share $1 - c$ of the truth and lets in the share $c$ of the noise. The two
+# mistakes are independent, so their mean squares add up to
 #
 # $$
 # (1 - c)^2 \, \tau^2 + c^2 \, s^2 / m
 # $$
 #
-# The derivative with respect to $c$ is zero when $c = m / (m + s^2 / \tau^2)$. So the best penalty
-# is $\lambda = s^2 / \tau^2$, the variance of the noise divided by that of the true corrections. In
+# The derivative with respect to $c$ is $-2 (1 - c) \tau^2 + 2 c s^2 / m$, which is zero when
+# $c = m / (m + s^2 / \tau^2)$. Compare that with $c = m / (m + \lambda)$. The best penalty is
+# $\lambda = s^2 / \tau^2$, the variance of the noise divided by that of the true corrections. In
 # our simulation that is $1 / 0.5^2 = 4$.
 #
 # ### The penalty finds itself
@@ -509,14 +516,24 @@ assert 2 < penalties[misses.argmin()] < 8
 # A real node is told neither variance, but it can estimate both from a trial fit. First we need to
 # know how many weights that fit has *really* used. A weight that was shrunk to the share $c$ counts
 # as $c$ of a weight. With $G = \Phi^\top \Phi$, the matrix $(G + \lambda I)^{-1} G$ takes the place
-# of $c$, and the sum of its diagonal is the *effective number of weights* $v$. Then the noise is
-# $s^2 \approx S / (m - 1 - v)$, as in pruning, with 1 for the intercept. And $v$ weights share the
-# correction between them, so $\tau^2 \approx \lVert u \rVert^2 / v$.
+# of $c$, and the sum of its diagonal is the *effective number of weights* $v$. Without a penalty
+# that matrix is the identity, and every weight counts in full. As the penalty grows, $v$ falls
+# towards zero.
 #
-# The ratio of the two is a better $\lambda$, with which we fit again. Five rounds of this are
-# enough. In the code, `Z` and `e` have had their means subtracted, which leaves the intercept free
-# of any penalty. Each weight's penalty is also multiplied by its feature's variance in the node, so
-# that a feature does not suffer for having been narrowed by the tests above.
+# The noise is now estimated as in pruning, from the sum $S$ of the squared residuals that the trial
+# fit leaves: $s^2 \approx S / (m - 1 - v)$, with 1 for the intercept. For $\tau^2$, go back to the
+# single weight. There $\bar e$ has variance $\tau^2 + s^2 / m$, which for the best $c$ equals
+# $\tau^2 / c$. So $u = c \, \bar e$ has the mean square $c \, \tau^2$. With many weights the shares
+# $c$ add up to $v$, and so $\tau^2 \approx \lVert u \rVert^2 / v$.
+#
+# The ratio of the two estimates is a better $\lambda$, with which we fit again. We start from
+# $\lambda = 10$, and five rounds are enough.
+#
+# In the code, `Z` holds the node's features and `e` the parent's residuals. Both have had their
+# means subtracted, which leaves the intercept free of any penalty. Each weight's penalty is also
+# multiplied by its feature's variance in the node. Otherwise a feature whose range had been
+# narrowed by the tests above would be shrunk harder than the rest. The tiny constants, here and
+# below, only protect us from rounding errors and from dividing by zero.
 
 
 # %%
@@ -554,12 +571,20 @@ assert used[0] < 3 < used[0.2] < 9 < used[2]
 # fortune. We must not solve this by changing his wage, since large values can be perfectly real,
 # and the mean needs them. It is the *slope* that we should not believe.
 #
-# The evidence for a slope is the sum of the products $z_i e_i$ of the feature and the residual. If
-# $k$ of these are equal in size and the rest are zero, then
-# $(\sum \lvert z_i e_i \rvert)^2 / \sum (z_i e_i)^2 = k$, so that ratio says among how many rows the
-# evidence is shared. If it is under four we ask for a second opinion: we leave out the two rows with
-# the largest products, and see whether at least half of the slope remains. If not, the node leaves
-# that weight as its parent had it. (With under five examples there are too few others to ask.)
+# How can we notice such a case? With the feature $z$ and the residual $e$ measured from their
+# means, the slope is $\sum z_i e_i / \sum z_i^2$. So each row gives evidence for it through its
+# product $z_i e_i$, and we want to know among how many rows that evidence is shared. Consider the
+# ratio
+#
+# $$
+# \frac{\left( \sum \lvert z_i e_i \rvert \right)^2}{\sum (z_i e_i)^2}
+# $$
+#
+# If $k$ of the products have the same size $b$ and the rest are zero, it is
+# $(k b)^2 / (k b^2) = k$. So it counts the rows that matter. If it is under four we ask for a
+# second opinion: we leave out the two rows with the largest products, and see whether at least half
+# of the slope remains. If not, the node leaves that weight as its parent had it. (With under five
+# examples there are too few others to ask.) We call this rule the *guard*.
 
 
 # %%
@@ -573,8 +598,8 @@ def rests_on_few_rows(z, e):
 
 
 # %% [markdown]
-# One rich part-timer fails this test, and so do two, but five pass it. So does one huge town in a
-# table of villages, if its target lies on the villages' line.
+# The guard refuses a slope that rests on one rich part-timer, or on two, but it believes five. It
+# also believes one huge town in a table of villages, if its target lies on the villages' line.
 
 # %%
 noise, sizes = np.random.default_rng(0).normal(size=100), np.append(np.arange(99.0), 5000)
@@ -596,9 +621,9 @@ for name, feature, expected in (
 # such as "trend $\le 3$" cuts across the axes, and parts cheap houses from dear ones whatever makes
 # them dear. And a leaf can say "1.2 times the trend" in place of thirty separate weights.
 #
-# We can now fit a node. Its `Fit` keeps the rows that it was made from, the weights, the residuals,
-# the columns that it was free to correct, and `v`. The set `use` names the mechanisms that are
-# switched on, for our experiments later.
+# We can now fit a node. Its `Fit` keeps the `rows` that it was made from, the weights `w`, the
+# residuals `e`, the columns that it was `free` to correct, and the effective number of weights `v`.
+# The set `use` names the mechanisms that are switched on, for our experiments later.
 
 # %%
 Fit = namedtuple("Fit", "rows w e free v test left right", defaults=[None] * 3)
@@ -606,10 +631,14 @@ TREND = -2  # its column in Phi
 ALL = {"ridge", "guard", "trend", "partner", "corners", "charge", "short", "bound"}
 
 # %% [markdown]
-# We try a correction, and look at each slope that it would make steeper, counting what comes through
-# the trend. (Making a slope flatter needs no great evidence.) If one rests on a row or two, we bar
-# its feature and try again. The trend is then barred too, since it contains that feature and could
-# smuggle it back in.
+# `find_correction` joins the ridge to the guard. It tries a correction, and looks at each slope
+# that this would make steeper. (Making a slope flatter needs no great evidence.) A feature now acts
+# in two ways, directly and through the trend. If its own weight is 0.1, its weight in the trend is
+# 0.5, and the node uses 1.2 times the trend, then its whole slope is $0.1 + 1.2 \times 0.5 = 0.7$.
+# These whole slopes are what `before` and `after` hold.
+#
+# If a steeper slope rests on a row or two, we bar its feature and try again. The trend is then
+# barred too, since it contains that feature and could smuggle it back in.
 
 
 # %%
@@ -631,8 +660,10 @@ def find_correction(Z, e, w, trend, use):
 # %% [markdown]
 # One more point needs care. Pruning will want to know how many weights a node has fitted to noise,
 # and a child that changes nothing still carries the noise that its parent swallowed. So to its own
-# $v$ we add 1 for the intercept, and its share of the parent's $v$, as far as it has not fitted those
-# weights afresh.
+# $v$ we add 1 for the intercept, and then an inheritance. A child with half of the parent's
+# examples inherits half of the parent's $v$, not counting the intercept. But a weight that is
+# fitted afresh forgets its old noise, so if the child has itself used 3 of 10 possible weights,
+# only seven tenths of the inheritance count.
 
 
 # %%
@@ -648,11 +679,18 @@ def fit_child(Phi, y, rows, w_parent, trend, use, v_inherited=0.0):
 # ### Scoring tests among many attributes
 #
 # Fitting all the weights on both sides of every threshold would be far too slow. So we take the
-# node's residuals $e$, and ask how much of them *one* line on each side explains. From the last
-# section, a line in a feature $z$ explains $m \bar e^2$ by its level and
-# $(\sum z e)^2 / \sum z^2$ by its slope, with $z$ measured from its mean. Five sums are enough to
-# compute that. We group the examples by their value of the tested attribute, and let the sums run
-# along the groups, so that the sums for any stretch of groups are a difference of two rows.
+# node's residuals $e$, and ask how much of them *one* line on each side explains. To *explain* is
+# to take away from the sum of squares $\sum e^2$, and a line in a feature $z$ does so in two steps.
+# Subtracting the mean $\bar e$ takes away $m \bar e^2$. Then the slope takes away
+# $(\sum z e)^2 / \sum z^2$, with $z$ measured from its mean, as we found when we wrote `residual`.
+#
+# Five sums are enough to compute both: the count $m$, $\sum e$, $\sum z$, $\sum z^2$ and
+# $\sum z e$. To measure $z$ from its mean afterwards, we subtract $(\sum z)^2 / m$ from the fourth
+# and $\sum z \sum e / m$ from the fifth.
+#
+# We group the examples by their value of the tested attribute, and make a table whose row $i$ holds
+# the five sums over the first $i$ groups. The sums for any stretch of groups are then a difference
+# of two rows, and we need not look at the examples again.
 
 
 # %%
@@ -668,9 +706,10 @@ def explained(sums):
 
 
 # %% [markdown]
-# The gain of a cut is what two lines explain beyond what one does. Each side must have `min_leaf`
-# examples, with one exception: five are enough if the test explains three quarters of the node's
-# error, for then we have surely found a real, if rare, kind of case.
+# The gain of a cut is what two lines explain beyond what one does. `best_cut` tries every cut
+# between the rows `low` and `high` of that table, and returns the best gain and its place. Each
+# side must have `min_leaf` examples, with one exception: five are enough if the test explains three
+# quarters of the node's error, for then we have surely found a real, if rare, kind of case.
 
 
 # %%
@@ -687,9 +726,11 @@ def best_cut(sums, low, high, min_leaf, error):
 # %% [markdown]
 # A line in which feature? The tested attribute's own feature finds kinks, as in the V. But a test
 # may also be useful because the slope of *another* feature differs between its sides: rain matters
-# more on a long journey. If the slope of $z_k$ grows with $z_j$, the residuals contain a multiple of
-# the product $z_j z_k$. So each attribute $j$ is tried a second time, with a line in its *partner*:
-# the feature whose product with $z_j$ best follows the residuals. One matrix product finds them all.
+# more on a long journey. If the slope of $z_k$ grows with $z_j$, the residuals contain a multiple
+# of the product $z_j z_k$. So each attribute $j$ is tried a second time, with a line in its
+# *partner*: the feature whose product with $z_j$ best follows the residuals. To measure that, we
+# take $\sum z_j z_k e$ over the examples, square it, and divide by the variance of $z_k$. One
+# matrix product gives these sums for all the pairs at once.
 
 
 # %%
@@ -725,18 +766,25 @@ print(
 assert np.mean(best_of_ten > 12 + 2 * np.log(31)) < 0.03
 
 # %% [markdown]
-# The gain by chance grows roughly as the logarithm of the number of thresholds. We call that
-# logarithm the test's *freedom*, and add 3 to it if the test also had a choice of partners. It is
-# used twice. Rival tests are compared by their gain less their freedom, in noise variances, so that
-# an attribute is not favoured merely for having many values. And in pruning, a test is *charged*
-# $12 + 2 \times \text{freedom}$ noise variances. With 31 thresholds that is 19, which the best of
-# ten useless attributes seldom reaches. The simulation suggests the size of these constants; their
-# exact values were chosen by trials on thirty real tables. A table of $p$ attributes, if that is more
-# than ten, adds $\ln (p / 10)$ to the freedom in the charge.
+# A single threshold gains $2 s^2$, as expected. Beyond that, the gain by chance grows roughly as
+# the logarithm of the number of thresholds: $\ln 7 = 1.9$ and $\ln 31 = 3.4$, and the gains rose by
+# 2.4 and 3.8. We call that logarithm the test's *freedom*. If the line is in a partner, which was
+# itself chosen from many, we add 3 to it.
 #
-# Here is the choice of a test. To save time, attributes are compared on at most 32 groups each:
-# we number each column's different values in order, and halve these `ranks` until they span fewer
-# than 32.
+# The freedom is used twice. While growing, we compare rival tests by their gain less
+# $\text{freedom} \times s^2$, so that an attribute is not favoured merely for having many values.
+#
+# Later, in pruning, a test is *charged* $(12 + 2 \times \text{freedom}) \, s^2$, and it stays only
+# if it lowers the estimated error by more than that. With 31 thresholds the charge is $19 s^2$,
+# which the best of ten useless attributes seldom reaches. More attributes give chance more tries,
+# so a table with $p > 10$ of them adds $\ln (p / 10)$ to the freedom in the charge. The simulation
+# suggests the size of these constants; their exact values were chosen by trials on thirty real
+# tables.
+#
+# Here is the choice of a test. To save time, attributes are compared on at most 32 groups each: we
+# number each column's different values in order, and halve these `ranks`, rounding down, until they
+# span fewer than 32. Each halving merges neighbouring groups in pairs. The function returns the
+# winning attribute `j`, the feature `k` of its lines, and its freedom.
 
 
 # %%
@@ -758,9 +806,13 @@ def best_test(Phi, ranks, fit, min_leaf, use):
 # Which noise variance should the charge use? A test that sets apart ten examples, one of them an
 # outlier, gains a great deal when measured against the calm majority. But the uncertainty of a
 # difference between two means is $s_1^2 / m_1 + s_2^2 / m_2$, in which the *smaller* side's noise
-# counts most. Statisticians know this from Welch's test. So we use the average
-# $(m_2 s_1^2 + m_1 s_2^2) / m$, with each side's variance weighted by the size of the other. The
-# outlier now raises the charge along with the gain.
+# counts most. Statisticians know this from Welch's test. Here $m_1$ and $m_2$ are the sizes of the
+# two sides, and $s_1^2$ and $s_2^2$ their noise variances. Over a common denominator the
+# uncertainty is $(m_2 s_1^2 + m_1 s_2^2) / (m_1 m_2)$, in which each side's variance is weighted by
+# the size of the other. So we use the average with those same weights,
+# $(m_2 s_1^2 + m_1 s_2^2) / m$. The outlier now raises the charge along with the gain.
+#
+# With that, here is `prune_by_estimate` again, with the charge added to the error of the subtree.
 
 
 # %%
@@ -786,10 +838,14 @@ def pruned_with_charges(fit, use):
 #
 # So, once an attribute has won with a line in its own feature, we look ahead, and fit a whole
 # broken line to the residuals. We allow corners at 32 evenly spaced places, and make each piece pay
-# the charge of a test. There are a great many such broken lines, but the best one that ends at place
-# $b$ must consist of the best one that ends at some earlier place $a$, and one more piece. So we
-# can find the best for $b = 1, 2, \dots$ in turn. This is called *dynamic programming*. The noise is
-# estimated from what is left when all 32 pieces have lines of their own.
+# the charge of a test. The pieces need not join up.
+#
+# There are a great many such broken lines, but we need not try them all. The best one that ends at
+# place $b$ must consist of the best one that ends at some earlier place $a$, and one more piece. So
+# we can find the best for $b = 1, 2, \dots$ in turn, each time trying every $a$ and looking up the
+# answer that we already have for it. This is called *dynamic programming*. In the code, `costs[b]`
+# is that best line's charges less what it explains, and `corners[b]` lists its corners. The noise
+# is estimated from what is left when all 32 pieces have lines of their own.
 
 
 # %%
@@ -862,10 +918,17 @@ def divide(X, Phi, ranks, y, trend, fit, min_leaf, use):
 #
 # Ridge regression makes useless weights small, but never zero, and a formula with thirty terms is
 # no pleasure to read. So we drop terms, one at a time, and let the others make up for each as well
-# as they can. Changing the weights by a vector $d$ moves the fitted values by a sum of squares of
-# $d^\top G d$. We want the least such move that has $d_a = -w_a$. At that minimum the gradient
-# $2 G d$ is zero in every place but $a$, so $d$ is a multiple of column $a$ of $G^{-1}$. Scaling
-# it to have $d_a = -w_a$ gives
+# as they can.
+#
+# What does it cost to drop term $a$? Let $Z$ hold the leaf's features, measured from their means,
+# and let $G = Z^\top Z$. Changing the weights by a vector $d$ moves the fitted values by $Z d$,
+# whose sum of squares is $d^\top G d$. We want the least such move that has $d_a = -w_a$, so that
+# the new weight is zero.
+#
+# Every other entry of $d$ is ours to choose, so at the minimum the gradient $2 G d$ is zero in
+# every place but $a$. Multiplying such a vector by $G^{-1}$ picks out a multiple of column $a$ of
+# $G^{-1}$, which we write $G^{-1}_{\cdot a}$. So $d$ is a multiple of that column. Scaling it to
+# have $d_a = -w_a$ gives the change, and its cost:
 #
 # $$
 # d = -\frac{w_a}{G^{-1}_{aa}} \, G^{-1}_{\cdot a}, \qquad d^\top G d = \frac{w_a^2}{G^{-1}_{aa}}
@@ -895,9 +958,11 @@ def shortened(w, Phi, y, fit):
 
 
 # %% [markdown]
-# A leaf can be written in two ways: as a multiple of the trend and what differs from it, or with the
-# trend written out in the attributes. We shorten both, and take the first if it has fewer terms. But
-# unless a test has already made us print the trend, the savings must also pay for that.
+# A leaf can be written in two ways: as a multiple of the trend and what differs from it, or with
+# the trend written out in the attributes. We shorten both, and take the first if it has fewer
+# terms. There is a catch: whoever reads such a leaf must also read the trend's own formula. So,
+# unless a test on the trend has already made us print it, we use the first way only if the leaves
+# together save more terms than that formula has.
 
 
 # %%
@@ -1039,11 +1104,11 @@ assert rmse(np.sin(7 * grid) - default_tree(x[:, None], y)(grid[:, None])) < 0.1
 # %% [markdown]
 # ### What each part is worth
 #
-# Now we switch off one mechanism at a time, and measure the error by cross-validation on two halves.
-# Besides the
-# cars and the crash we use the concrete of chapter 10, and 1,000 people's yearly medical expenses
-# (`MedExp` from R's Ecdat, with data from the RAND Health Insurance Experiment), of which a very few
-# are huge.
+# Now we switch off one mechanism at a time, and measure the error by cross-validation on two
+# halves. That is, we learn from one half of a table, predict the other, and then swap them. Besides
+# the cars and the crash we use the concrete of chapter 10, and 1,000 people's yearly medical
+# expenses (`MedExp` from R's Ecdat, with data from the RAND Health Insurance Experiment), of which
+# a very few are huge.
 
 # %%
 concrete, patients = load("modeldata", "concrete"), load("Ecdat", "MedExp")[:1000]
@@ -1078,10 +1143,11 @@ worth.rename_axis("without").round(2)
 #
 # No mechanism helps everywhere. The ridge pays on concrete, whose leaves are small for their nine
 # weights. The guard does little on three tables, and saves us from nearly twice the error on the
-# fourth. The charge and the dropping of terms mainly buy a model that can be read, at most about half as
-# long and no less accurate. The others hardly show here. They are insurance against cases that these
-# halves happen not to contain, and we can provoke each one. Below are a slope that flips its sign, a
-# kink across the axes, a zigzag in one attribute, and one example far outside the others.
+# fourth. The charge and the dropping of terms mainly buy a model that can be read: without the
+# first it has 2.8 times as many weights, and without the second 1.8 times, for no real gain in
+# accuracy. The other four hardly show in the errors. They are insurance against cases that these
+# halves happen not to contain, and we can provoke each one. Below are a slope that flips its sign,
+# a kink across the axes, a zigzag in one attribute, and one example far outside the others.
 
 # %%
 rng = np.random.default_rng(0)
@@ -1119,10 +1185,16 @@ for part, (f, queries) in provocations.items():
 #
 # A town with three examples has a very noisy mean, and we already know the cure: keep the share
 # $m / (m + \lambda)$ of it, with $\lambda = s^2 / \tau^2$. Here both variances can be measured
-# directly. The noise $s^2$ is the variance within the labels. Two examples with the same label have
-# nothing in common but its effect, so the mean product of their residuals is $\tau^2$. To be careful
-# we take off two standard errors from that, so that a column of meaningless labels gets no effects
-# at all. Effects too small to explain half a noise variance are dropped, to keep the model short.
+# directly. The noise $s^2$ is the variance within the labels. For $\tau^2$, multiply the residuals
+# of two examples with the same label. Each is the label's effect plus a noise of its own, and the
+# products that contain a noise average to zero. What remains is the square of the effect, so the
+# mean of such products estimates $\tau^2$. We need no loop over the pairs, because their products
+# add up to $(\sum e)^2 - \sum e^2$.
+#
+# That estimate is itself noisy. To be careful we take off two *standard errors*, that is, twice the
+# deviation that it would have by chance alone. A column of meaningless labels then seldom gets any
+# effects at all. Last, effects too small to explain half a noise variance are dropped, to keep the
+# model short. We shall try this on 400 towns with three examples each.
 
 
 # %%
@@ -1164,8 +1236,9 @@ for name, found in (("no effects", 0), ("means", np.bincount(towns, e) / 3), ("s
 # A missing number has the feature 0, that of the column's mean, and tests send it to the side that
 # gains more. But suppose that people who conceal their income spend differently. The test "is it
 # missing?" would say just that, and yet some threshold that adds the few lowest incomes to the gaps
-# will usually gain a little more, by chance. So the plain question is given a start of 8 noise
-# variances, though never more than its own gain.
+# will usually gain a little more, by chance. So the plain question is given a head start: we add
+# $8 s^2$ to its gain, or double the gain if that adds less. In this made-up survey, everyone who
+# conceals their income spends about 40.
 
 # %%
 rng = np.random.default_rng(0)
@@ -1225,10 +1298,10 @@ model
 # %% [markdown]
 # It can. One test on the trend sets apart the customers who owe next to nothing. Everyone else
 # follows one line, whose slopes are suspiciously round: 10 dollars less for each thousand of
-# income, 500 more for a student, 25 for each card, one less for each year of age. (The small
-# terms for `Rating` and for being married may be noise.) A single linear model, the trend, gets these wrong,
-# because it must also try to fit all the zeros. The line fits so nearly perfectly that its bounds are
-# very wide. The lines at the top say what a missing value counts as.
+# income, 500 more for a student, 25 for each card, one less for each year of age. (The small terms
+# for `Rating` and for being married may be noise.) A single linear model, the trend, gets the round
+# slopes wrong, because it must also try to fit all the zeros. The second leaf's line fits so nearly
+# perfectly that its bounds are very wide. The lines at the top say what a missing value counts as.
 #
 # This text is Python, and it *is* the model. Run it on one customer's values, and you get the
 # prediction, up to the rounding of the printed digits.
@@ -1384,16 +1457,18 @@ assert boosted.n_rounds_ == min(int(1.6 * curve.argmin()), len(curve) - 1)
 # If the target really is a few planes with sharp edges, one pruned tree finds them, and a sum of
 # small steps only blurs them. So each chain also grows one default tree, and the ensemble predicts
 # with a blend: the share $a$ of the single trees and $1 - a$ of the chains. If their errors on the
-# examples held out are $t$ and $c$, the blend's are $c - a (c - t)$. This is least squares with one
-# weight, so
+# examples held out are $t$ and $c$, the blend's are $a t + (1 - a) c = c - a (c - t)$. Making their
+# squares small is least squares with one weight, in which $c$ is the target and $c - t$ the
+# feature. So
 #
 # $$
 # a = \frac{\sum c \, (c - t)}{\sum (c - t)^2}
 # $$
 #
 # That is the best share beside *one* chain, which gains from being averaged with almost anything.
-# The mean of six has less need of it, so the library uses $a^2$, which is small unless the single
-# trees clearly win. Let us compute it for the wave, and for a noisy V with a step in it.
+# The mean of six has less need of it, so the library clips $a$ to lie between 0 and 1 and uses
+# $a^2$, which is small unless the single trees clearly win. Let us compute it for the wave, and for
+# a noisy V with a step in it.
 
 
 # %%
