@@ -436,8 +436,8 @@ assert np.allclose(predict(ours, grid), theirs.predict(grid[:, None]))
 # the result *is* `ModelTreeRegressor()`, and take each one out again to see what it is worth.
 #
 # From here on, every attribute and the target are replaced by their standard scores, so that no
-# units get in the way. A model is a vector $w$ with one weight for each column of the matrix $\Phi$,
-# whose last column is all ones.
+# units get in the way. A model is a vector $w$ with one weight for each column of the matrix
+# $\Phi$, whose last column is all ones.
 #
 # ### A child starts from its parent
 #
@@ -863,8 +863,8 @@ def broken_line(sums, error, min_leaf):
 
 # %% [markdown]
 # We take the corner that is nearest to the two lines' cut. It is only known to within one place, so
-# we find it exactly with `best_cut`, using just the two pieces that meet there. (A piece only one or
-# two places long is usually a corner that fell between places, so we look past it.)
+# we find it exactly with `best_cut`, using just the two pieces that meet there. (A piece only one
+# or two places long is usually a corner that fell between places, so we look past it.)
 
 
 # %%
@@ -1010,8 +1010,8 @@ def bounds(y, fit):
 # ### Putting it together
 #
 # `prepare` standardises a table and fits the trend. It returns a function `describe`, which turns
-# any rows into the attributes that tests read and the matrix $\Phi$ that models read. A trend of one
-# term is only that attribute over again, so it is not offered for tests.
+# any rows into the attributes that tests read and the matrix $\Phi$ that models read. A trend of
+# one term is only that attribute over again, so it is not offered for tests.
 
 
 # %%
@@ -1138,8 +1138,9 @@ worth["weights"] = results[:, :, 1].sum(axis=1) / results[0, :, 1].sum()
 worth.rename_axis("without").round(2)
 
 # %% [markdown]
-# Each entry is a ratio to the whole tree's: of the error on four tables, and of the number of weights
-# in the leaves. Halves of small tables are noisy judges, so read nothing into a per cent or two.
+# Each entry is a ratio to the whole tree's: of the error on four tables, and of the number of
+# weights in the leaves. Halves of small tables are noisy judges, so read nothing into a per cent or
+# two.
 #
 # No mechanism helps everywhere. The ridge pays on concrete, whose leaves are small for their nine
 # weights. The guard does little on three tables, and saves us from nearly twice the error on the
@@ -1222,14 +1223,14 @@ for name, found in (("no effects", 0), ("means", np.bincount(towns, e) / 3), ("s
 # %% [markdown]
 # With so few examples, the plain means are worse than ignoring the towns altogether, and the
 # shrunken ones are better. With several columns, the library fits the slopes of the numbers and
-# each column's effects by turns, each to the residuals of the others, until the error stops falling.
-# This is called *backfitting*, and its result an *additive model*. Shrinking leaves a part of each
-# effect in the residuals on purpose, and the nodes are not asked to explain that part, or they would
-# scale the effects up again.
+# each column's effects by turns, each to the residuals of the others, until the error stops
+# falling. This is called *backfitting*, and its result an *additive model*. Shrinking leaves a part
+# of each effect in the residuals on purpose, and the nodes are not asked to explain that part, or
+# they would scale the effects up again.
 #
 # For a *test* on labels, the library sorts them as in chapter 10, once by their effects and once by
-# their mean residuals in the node. The second order is made to suit the noise, so it adds about 1 to
-# the test's freedom for every label.
+# their mean residuals in the node. The second order is made to suit the noise, so it adds about 1
+# to the test's freedom for every label.
 #
 # ### Gaps
 #
@@ -1254,8 +1255,8 @@ print(*ModelTreeRegressor().fit(survey, pd.Series(spending, name="spending")).ru
 # values. But a line through that point must be nearly flat, so the column would be useless in every
 # formula. The library therefore looks at the cells within three deviations of the mean, and calls a
 # cell *wild* if it is more than eight of *their* deviations away. In formulas, the column is then
-# clipped to the range of its other cells. (It looks again a few times, because a wilder cell can hide
-# a wild one. And it leaves the column alone if the target clearly follows the unclipped values
+# clipped to the range of its other cells. (It looks again a few times, because a wilder cell can
+# hide a wild one. And it leaves the column alone if the target clearly follows the unclipped values
 # better, as with our huge town.)
 
 
@@ -1337,8 +1338,8 @@ pd.Series(model.feature_importances_, customers.columns).nlargest(3).round(2)
 # used `Rating` instead would be nearly as good. An importance says what this model leans on, and
 # not what causes debt.
 #
-# The same grower learns concepts, whose targets are classes. Such trees are the learners of chapters
-# 12 to 15, and [appendix G](G_classification_trees.ipynb) derives them.
+# The same grower learns concepts, whose targets are classes. Such trees are the learners of
+# chapters 12 to 15, and [appendix G](G_classification_trees.ipynb) derives them.
 #
 # ## Many trees
 #
@@ -1396,8 +1397,8 @@ assert best + 1 < 20 and held_out[-1] > held_out[best]
 # ### Chains that judge themselves
 #
 # We would rather not give up any examples for that. So `ModelTreeEnsembleRegressor` deals the table
-# into six folds, and boosts six sequences of trees side by side, each without one fold. We call them
-# *chains*. Each starts from its own trend, and is judged on the fold that it has not seen. The
+# into six folds, and boosts six sequences of trees side by side, each without one fold. We call
+# them *chains*. Each starts from its own trend, and is judged on the fold that it has not seen. The
 # prediction is the mean of the six, so that every example is both learnt from and used as a judge.
 
 
@@ -1432,11 +1433,11 @@ plt.show()
 assert min(together) < min(singly) and together[30] < together[10]
 
 # %% [markdown]
-# The chains make partly different mistakes, which cancel in the mean, so the mean is better than one
-# chain. Notice also how flat the curves become. The folds cannot tell 17 trees from 30, and they need
-# not: a few trees too many cost little, while a few too few cost much. So the library stops when
-# four rounds have brought no real improvement, and errs on the side of more. Of the rounds that it
-# has run, it keeps up to 1.6 times the number that was best on the folds.
+# The chains make partly different mistakes, which cancel in the mean, so the mean is better than
+# one chain. Notice also how flat the curves become. The folds cannot tell 17 trees from 30, and
+# they need not: a few trees too many cost little, while a few too few cost much. So the library
+# stops when four rounds have brought no real improvement, and errs on the side of more. Of the
+# rounds that it has run, it keeps up to 1.6 times the number that was best on the folds.
 
 # %%
 boosted = ModelTreeEnsembleRegressor().fit(cars, economy)
@@ -1494,7 +1495,8 @@ assert shares[0] < 0.5 < shares[1]
 # Here is everything from two chapters, by its cross-validated RMSE on three tables. To be fair to
 # M5′, we give its leaves at least 20 examples. For comparison we add scikit-learn's boosting, whose
 # trees have constant leaves. Bear in mind that the contest is tilted our way: all three tables were
-# used while the library's defaults were being developed, and scikit-learn's were not tuned for them.
+# used while the library's defaults were being developed, and scikit-learn's were not tuned for
+# them.
 
 # %%
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -1530,15 +1532,15 @@ assert (scores.loc["default tree"] < 1.02 * scores[:4].min()).all()
 scores.round({"concrete": 1, "Auto": 1, "Credit": 1})
 
 # %% [markdown]
-# The lecture's smoothing helps on the two measured tables, and nearly doubles the error on `Credit`.
-# A fixed weight is better on all three. The default tree is better again on two, and level with it
-# on `Auto`, with no leaf size to choose. The ensemble is the most accurate on the two measured
-# tables. The simulated `Credit` is all but exactly a tree with two leaves, so one tree wins, and the
-# ensemble stays close by blending its single trees in. Boosted constants, which must build every
-# slope out of steps, lose there even to the linear model.
+# The lecture's smoothing helps on the two measured tables, and nearly doubles the error on
+# `Credit`. A fixed weight is better on all three. The default tree is better again on two, and
+# level with it on `Auto`, with no leaf size to choose. The ensemble is the most accurate on the two
+# measured tables. The simulated `Credit` is all but exactly a tree with two leaves, so one tree
+# wins, and the ensemble stays close by blending its single trees in. Boosted constants, which must
+# build every slope out of steps, lose there even to the linear model.
 #
-# Start with the single tree, and read it. Move to the ensemble when a smaller error, here by about an
-# eighth on `Auto` and a quarter on `concrete`, matters more than an explanation.
+# Start with the single tree, and read it. Move to the ensemble when a smaller error, here by about
+# an eighth on `Auto` and a quarter on `concrete`, matters more than an explanation.
 #
 # ## Recap
 #
@@ -1590,8 +1592,9 @@ assert all(np.isclose(smoothed(balanced(d), 0.5), 3.0**-d) for d in range(5))
 
 # %% [markdown]
 # **3.** Fit the default tree to $f(x) = x$ at $x = 0, 1, \dots, 99$, with noise of deviation 1 and
-# then of deviation 20. What does each predict at $x = 200$? Work out roughly from the odds where the
-# second one's bound lies, and then make it follow its line all the way. When would you want that?
+# then of deviation 20. What does each predict at $x = 200$? Work out roughly from the odds where
+# the second one's bound lies, and then make it follow its line all the way. When would you want
+# that?
 
 # %% jupyter={"source_hidden": true} tags=["solution", "hide-cell"]
 # Solution 3
