@@ -696,7 +696,9 @@ def cross_validated(method, **choices):
 # One danger remains. If someone types 99999 for an age, the map by value flattens everything else.
 # So we set aside the highest and lowest sixteenth of the distinct values, measure the width of what
 # remains, and put a *fence* two such widths beyond it on each side. The last values inside the
-# fences become knots too, and distance beyond a fence is not counted.
+# fences become knots too, and distance beyond a fence is not counted. For example, if what remains
+# runs from 10 to 50, the fences stand at −70 and 130, and the map by value treats 99999 as if it
+# were 130.
 
 
 # %%
@@ -737,25 +739,39 @@ plt.show()
 #
 # ### How many intervals
 #
-# Suppose that a grid has $m$ intervals on each of $k$ axes, and $N$ examples to learn from. A smooth
-# target varies across a tile in proportion to the tile's width $1 / m$, which costs a squared error
-# of about $1 / m^2$. Each tile's value is a mean of about $N / m^k$ noisy examples, which costs
-# about $m^k / N$. The first cost falls with $m$ and the second rises, so their sum is near its least
-# where they are equal, at $m^{k + 2} = N$. With $G$ groups, each grid can claim only its share of
-# the examples, and so we take
+# Suppose that a grid has $m$ intervals on each of $k$ axes, and $N$ examples to learn from. A
+# smooth target varies across a tile in proportion to the tile's width $1 / m$, which costs a
+# squared error of about $1 / m^2$. Each tile's value is a mean of about $N / m^k$ noisy examples,
+# which costs about $m^k / N$. (There are $m^k$ tiles to share the examples, and the variance of a
+# mean is that of the noise divided by the number of examples in it.)
+#
+# The first cost falls with $m$ and the second rises, so their sum is near its least where they are
+# equal. Setting $1 / m^2 = m^k / N$ gives $m^{k + 2} = N$. With $G$ groups, each grid can claim
+# only its share of the examples, and so we take
 #
 # $$
 # m = (N / G)^{1 / (k + 2)}
 # $$
 #
-# For 1,000 examples and eight single columns, that is five intervals. A column with few distinct
-# values gets at most half as many intervals as values, so that neighbouring values still share
-# tiles. The argument left out all constant factors, and we shall use `zoom` to make up for that.
+# For 1,000 examples and eight single columns, that is $125^{1/3} = 5$ intervals. A column with few
+# distinct values gets at most half as many intervals as values, so that neighbouring values still
+# share tiles. The argument left out all constant factors, so the code multiplies $m$ by a number
+# `zoom`, which we shall later choose by trial.
 #
 # The offsets need a rule too, since our odd factors work only when $L$ is a power of two. The
-# fractional parts of the multiples of the golden ratio, $0, 0.62, 0.24, 0.85, \dots$, fall very
-# evenly, and their ranks put the $L$ shifts in a well-mixed order. For axis $k$ of a group we use
-# the multiples of $(k + \sqrt{k^2 + 4}) / 2$, which is 1, then the golden ratio, then its relatives.
+# fractional parts of the multiples of the golden ratio 1.618 fall very evenly. The first eight are
+# 0, 0.62, 0.24, 0.85, 0.47, 0.09, 0.71 and 0.33. Replace each by its rank among them, and you get
+# 0, 5, 2, 7, 4, 1, 6, 3. These are the very shifts, in eighths of a tile, that we called "spread",
+# and this way of finding them works for any $L$.
+#
+# Each axis needs an order of its own. So, numbering a group's axes $k = 0, 1, 2, \dots$, we use the
+# multiples of $(k + \sqrt{k^2 + 4}) / 2$. For the first axis that is 1, which leaves the shifts in
+# their natural order. For the second it is the golden ratio, and the later ones are numbers whose
+# multiples also fall evenly.
+#
+# `group_tiles` then does for each group what `active_tiles` did for one grid. NumPy's
+# `ravel_multi_index` reads the coordinates as digits for us, and `n_values` holds each column's
+# number of distinct values.
 
 
 # %%
@@ -793,7 +809,9 @@ def group_tiles(phi, groups, n_examples, n_values, zoom):
 # Training a CMAC for every candidate group would be slow, but a plain table is quick. Cut the
 # group's columns into bins, and see how much of the *residuals*, the part of the target that is not
 # yet explained, the means of the cells account for. If cell $c$ has $n_c$ examples whose residuals
-# add up to $s_c$, then subtracting its mean lowers the sum of squares by $s_c^2 / n_c$.
+# add up to $s_c$, then its mean is $s_c / n_c$. Subtracting a mean from $n_c$ numbers lowers their
+# sum of squares by $n_c$ times the square of that mean, which here is $s_c^2 / n_c$. For example,
+# the residuals 1 and 3 become −1 and 1, and their squares fall from 10 to 2, by $4^2 / 2 = 8$.
 #
 # Some lowering happens by luck. If the residuals are pure noise of variance $\sigma^2$, then $s_c$
 # has the variance $n_c \sigma^2$, so each cell removes $\sigma^2$ on average. One cell's worth was
@@ -823,7 +841,8 @@ def evidence(phi, group, residuals):
 
 
 # %% [markdown]
-# If we reasoned rightly, pure noise gives values of $z$ with the mean 0 and the deviation 1.
+# We do not know $\sigma^2$, so the code takes the mean square of the residuals for it. If we
+# reasoned rightly, pure noise gives values of $z$ with the mean 0 and the deviation 1.
 
 # %%
 square = np.random.default_rng(0).random((1000, 2))
@@ -836,10 +855,10 @@ assert abs(z.mean()) < 0.15 and 0.9 < z.std() < 1.1
 
 # %% [markdown]
 # Now rank the candidates by their evidence, and go down the list. Keep a group if its evidence is
-# still above 2 when its turn comes, and subtract its cell means from the residuals, so that the next
-# group must explain something new. We divide by $n_c + 1$ for these means, which holds back a cell
-# with only an example or two. A single column is cheap, so it stays even if a correlated one has
-# taken its credit.
+# still above 2 when its turn comes, and subtract its cell means from the residuals, so that the
+# next group must explain something new. We divide by $n_c + 1$ for these means, which holds back a
+# cell with only an example or two. A single column is cheap, so it stays even if a correlated one
+# has taken its credit.
 
 
 # %%
@@ -858,8 +877,9 @@ def screen(phi, candidates, most, residuals):
 # %% [markdown]
 # We screen the single columns first, and then pairs, triples and fours. Larger groups are more
 # numerous and less often needed, so we look for them among fewer of the strongest columns, and keep
-# fewer. Coarse bins cannot see a fine pattern such as a chessboard, so if the table has four columns
-# at most, we tile them all together in any case.
+# fewer: at most 16 pairs from the best 32 columns, four triples from the best ten, and two fours
+# from the best six. Coarse bins cannot see a fine pattern such as a chessboard, so if the table has
+# four columns at most, we tile them all together in any case.
 
 
 # %%
@@ -884,10 +904,13 @@ def single_columns(phi, y):
 # A large gain learns quickly, but leaves the noise of the last few examples in the weights. A small
 # one is steady but slow. And with thousands of weights, learning for too long fits the noise at any
 # gain. A *trial run* settles all this. Hold out a fifth of the examples as a validation set, and
-# learn from the rest with a gain of 0.5. After each cycle, look at the error on the held-out rows.
-# If it has risen, undo the cycle. If it has not fallen by a thousandth, divide the step by four, and
-# at the fourth such stall, stop. The steps of the cycles that we kept are the recipe, which we then
-# follow from the start on all the examples.
+# learn from the rest with a gain of 0.5. (Every group now has its own active tiles, so $\beta$ is
+# the gain divided by the number of all of them.)
+#
+# After each cycle, look at the error on the held-out rows. If it has risen, undo the cycle. If it
+# has not fallen by a thousandth, divide the step by four, and at the fourth such stall, stop. The
+# steps of the cycles that we kept are the recipe, which we then follow from the start on all the
+# examples.
 
 
 # %%
@@ -913,10 +936,10 @@ def ten_cycles(tiles, y, held):
 
 
 # %% [markdown]
-# The trial can judge the width of the tiles as well. When the groups are few, trials are cheap, so
-# we try grids three, nine and 27 times as fine, and take one if it lowers the held-out error by a
-# twentieth. We stop at the first that does not, unless more than half of the variance is still
-# unexplained, for then the target may wiggle faster than any grid so far.
+# The trial can judge the width of the tiles as well. When there are at most six groups, trials are
+# cheap, so we try grids three, nine and 27 times as fine, and take one if it lowers the held-out
+# error by a twentieth. We stop at the first that does not, unless more than half of the variance is
+# still unexplained, for then the target may wiggle faster than any grid so far.
 #
 # Here is the whole learner. It starts from the mean target, and ends by correcting that starting
 # level so that its errors average zero. We borrow only the library's way of drawing the held-out
@@ -961,8 +984,9 @@ assert (np.diff(list(worth.values())) < 0).all()
 pd.Series(worth).to_frame("RMSE (MPa)").round(2)
 
 # %% [markdown]
-# Every mechanism lowers the error. That the groups should help is just what a builder would expect,
-# for strength depends on the ratio of water to cement, which no sum of separate effects can express.
+# In this order, and on this table, every mechanism lowers the error. That the groups should help is
+# just what a builder would expect, for strength depends on the ratio of water to cement, which no
+# sum of separate effects can express.
 #
 # The concrete has too many groups for finer grids to be tried. They matter when the columns are few
 # and the target is intricate, like this wave of 32 periods, for which the usual ten intervals are
@@ -989,11 +1013,11 @@ for table, y, queries in [(mixes[:800], strength[:800], mixes[800:]), (wave_x, w
 # %% [markdown]
 # What else does the library do? It saves time on a long table by choosing the groups on 20,000 rows
 # and running the trial on 50,000, and it keeps each grid to about 50,000 tiles. It shows a heavily
-# weighted row several times instead of taking a step that would overshoot. It gives labels a bin and
-# a coordinate each. And it provides for a label that training never met. The tiles of such a label
-# have learnt nothing, so the part of each effect that they should carry would be lost. They are
-# therefore given the mean weights of the known labels' tiles, and a new label is predicted as the
-# known ones are on average:
+# weighted row several times instead of taking a step that would overshoot. It gives labels a bin
+# and a coordinate each. And it provides for a label that training never met. The tiles of such a
+# label have learnt nothing, so the part of each effect that they should carry would be lost. They
+# are therefore given the mean weights of the known labels' tiles, and a new label is predicted as
+# the known ones are on average:
 
 # %%
 rng = np.random.default_rng(0)
@@ -1019,19 +1043,26 @@ assert map_error(in_strips) > 1.5 * best_table
 
 # %% [markdown]
 # It matters a great deal: the error has tripled, and a plain table would do better. The delta rule
-# fits the latest readings at the expense of all earlier ones that share their tiles, and on this route the earlier
-# ones never come back to defend themselves. That is a virtue when the target itself changes, since
-# old readings *should* then be forgotten. But tables are very often sorted, by date, by place or by
-# the target, and then it is a trap. There is a second trap, too. If the ranges are not given, grids
-# laid for the first strip do not cover the rest of the hill.
+# fits the latest readings at the expense of all earlier ones that share their tiles, and on this
+# route the earlier ones never come back to defend themselves. That is a virtue when the target
+# itself changes, since old readings *should* then be forgotten. But tables are very often sorted,
+# by date, by place or by the target, and then it is a trap. There is a second trap, too. If the
+# ranges are not given, grids laid for the first strip do not cover the rest of the hill.
 #
 # The cure for both is some memory. With an automatic step, `partial_fit` keeps the rows, and fits
 # anew to them whenever the stream has grown by a tenth. That is less costly than it sounds. Going
-# back from the last fit, the sizes shrink by the factor 1.1 each time, so all the fits together cost
-# $1 + 1/1.1 + 1/1.1^2 + \dots = 11$ times the last. Rows that are predicted badly show that the
-# model is out of date, so we let a row count as up to ten, by the ratio of its squared error to the
-# one that the trial found. Between fits, each row gets one update, whose gain falls as in a running
-# mean.
+# back from the last fit, the sizes shrink by the factor 1.1 each time, so all the fits together
+# cost $1 + 1/1.1 + 1/1.1^2 + \dots = 11$ times the last. So the whole stream costs about as much as
+# eleven fits to all of it.
+#
+# Sometimes we should not wait for that tenth. When the rover enters new ground, its predictions are
+# suddenly much worse than usual. So we measure the *surprise* of new rows: their mean squared
+# error, divided by the held-out one that the last trial run found. Rows with a surprise of 5 count
+# five times over towards the next fit. No row counts less than once, or more than ten times.
+#
+# Between fits, each row gets one update of the delta rule. Its gain is 10 divided by the number of
+# rows so far, and at most 0.5. As in a running mean, the more we have seen, the less one new row
+# should move us.
 
 
 # %%
@@ -1067,9 +1098,9 @@ for ax, (title, h) in zip(axes, maps.items()):
 plt.show()
 
 # %% [markdown]
-# Memory brings the crater back. With regular fits alone, the last strip, at the right edge, arrived
-# after the last fit and is wrong. Counting surprises caught that as well, and our program agrees
-# with the library.
+# Memory brings the crater back. In the middle map we fitted anew at every tenth, and ignored
+# surprises. The last strip, at the right edge, arrived after the last fit and is wrong. Counting
+# surprises caught that as well, and our program agrees with the library.
 #
 # The memory must not grow for ever, so the library keeps an even sample of about 50,000 rows. Each
 # row draws a ticket between 0 and 1 as it arrives, and stays as long as its ticket is below 50,000
@@ -1079,9 +1110,9 @@ plt.show()
 #
 # **Choose CMAC** when examples arrive as a well-mixed stream and each update must be quick and of
 # fixed cost, as in control and reinforcement learning, and when the target is a sum of effects of a
-# few columns each. An update is also *local*: what is learnt in one region leaves distant ones alone
-# (exercise 3). **Do not** when many columns act all at once, when you need a smooth hypothesis or
-# its slope, or when you must predict beyond the grid, where the hypothesis is flat.
+# few columns each. An update is also *local*: what is learnt in one region leaves distant ones
+# alone (exercise 3). **Do not** when many columns act all at once, when you need a smooth
+# hypothesis or its slope, or when you must predict beyond the grid, where the hypothesis is flat.
 #
 # ## Recap
 #
