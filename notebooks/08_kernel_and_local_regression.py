@@ -584,19 +584,27 @@ explore(draw_line, query=(list(range(3, 58, 2)), 17), k=([15, 25, 35, 50, 80, 13
 #
 # To see what it does, let the weights add up to 1, and let the neighbours have the centre of
 # gravity $\bar{x}$ and the variance $V$. A mean square is a variance plus a squared mean, so
-# $S = V + (\bar{x} - x_*)^2$. The slope that least squares gives is the covariance of $x$ and $f$
-# divided by $V$. The penalty turns that divisor into $V + \lambda$, so the slope is multiplied by
+# $S = V + (\bar{x} - x_*)^2$.
+#
+# Now find the slope $a$. The intercept is free, so the best line passes through the neighbours'
+# centre of gravity, and we may measure $x$ and $f$ from their weighted means. Twice the error is
+# then $\sum w \, (f - a x)^2 + \lambda a^2$. Its derivative is zero when
+# $a \, (V + \lambda) = \sum w \, x f$. Without the penalty we would divide that sum by $V$, and
+# with it we divide by $V + \lambda$. So the penalty multiplies the slope by
 #
 # $$
 # \frac{V}{V + s \, \big(V + (\bar{x} - x_*)^2\big)}
 # $$
 #
 # If the query lies among its neighbours, $\bar{x} - x_*$ is small, and with $s = 0.1$ nine tenths
-# of the slope remain. If they are a tight bunch ten of its own deviations away, less than a tenth
-# remains. So a slope is trusted only as far as the neighbours reach, which is just what we wanted.
+# of the slope remain. Now suppose that they form a tight bunch, and that the query is ten of their
+# standard deviations away. Then $(\bar{x} - x_*)^2 = 100 V$, the factor is $1 / 11.1$, and less
+# than a tenth remains. So a slope is trusted only as far as the neighbours reach, which is just
+# what we wanted.
 #
 # In the code we solve the normal equations directly. Chapter 4 warned against that, but here the
-# features are measured from the query and $\lambda$ keeps the matrix far from singular.
+# features are measured from the query and $\lambda$ keeps the matrix far from singular. Adding
+# $\lambda = s S$ to the entry $S$ is the same as multiplying that entry by $1 + s$.
 
 
 # %%
@@ -643,9 +651,10 @@ axes[0].set_ylabel("f")
 plt.show()
 
 # %% [markdown]
-# On the left, each bunch sends its own accidental slope out into the gaps. A modest penalty ends
-# that. On the right, `LocalRegressor` was left to choose its own settings. The rest of the chapter
-# builds that choice, one piece at a time.
+# On the left, each bunch sends its own accidental slope out into the gaps. In the middle, a modest
+# penalty has ended that, although the curve still steps from one bunch to the next. On the right,
+# `LocalRegressor` was left to choose its own settings. The rest of the chapter builds that choice,
+# one piece at a time.
 #
 # ## Letting the data choose
 #
@@ -733,6 +742,8 @@ def normal_equations(X, y, queries, k, hide=False):
 # %% [markdown]
 # The second half adds the penalty and solves. Each slope now has a diagonal entry of its own, and
 # we take $S$ to be their mean. As before, the last coefficient is the value at the query.
+# `corrected_trend` then adds that value to the trend's prediction. Its argument `alpha` rescales
+# the features, and we leave it at 1 for now.
 
 
 # %%
@@ -787,13 +798,16 @@ score("k and s by leave-one-out", tuned)
 # That is a modest gain, and it spares us the guessing. On Friedman's function we are still far from
 # the RMSE of 1 that the noise allows. The reason is chapter 7's curse: seven of the ten features
 # help to choose the neighbours, although closeness along them is of no use. Five are irrelevant,
-# and the two straight ones are taken care of by the trend. Neighbours need to be close only where
-# the target *bends*.
+# and the two straight ones are taken care of by the trend. Neighbours need to be close only along
+# the features in which the target *bends*. So we shall change the *metric*, our way of measuring
+# distance, by multiplying each feature $\phi_i$ by a weight $\alpha_i$. A feature with a small
+# weight then has little say in who is near.
 #
-# Leave-one-out has already told us where that is. The local models were fitted to the trend's
-# residuals, so a local slope $v_i$ says how far the target's slope along feature $i$ departs, at
-# that place, from the global slope $g_i$. Along a straight or irrelevant feature it is near zero
-# everywhere. So we give feature $i$ the weight
+# Leave-one-out has already told us which features bend, because it fitted a local model at every
+# example. The local models were fitted to the trend's residuals, so a local slope $v_i$ says how
+# far the target's slope along feature $i$ departs, at that place, from the global slope $g_i$.
+# Along a straight or irrelevant feature it is near zero everywhere. So we give feature $i$ the
+# weight
 #
 # $$
 # \alpha_i = \sqrt{\overline{v_i^2} + 0.1 \, g_i^2}
@@ -814,9 +828,13 @@ def relevance(local_slopes, slopes):
 # %% [markdown]
 # A better metric finds better neighbours, whose slopes give a better metric still. So we repeat, up
 # to four times, and stop when a round cuts the squared error by less than 1%. The best $k$ moves
-# little from round to round, so we try only half and twice the last. Notice that the local models
-# see the features $\alpha_i \phi_i$. Their slopes must be multiplied by $\alpha_i$ to be slopes
-# along $\phi_i$, and a feature with a small $\alpha_i$ pays a higher penalty for the same effect.
+# little from round to round, so we try only the last one, its half and its double.
+#
+# Notice that the local models now see the features $\alpha_i \phi_i$. A term $v_i \alpha_i \phi_i$
+# has the slope $\alpha_i v_i$ along $\phi_i$, so we multiply the local slopes by $\alpha_i$ before
+# we use them in the next round. This has a welcome side effect. A feature with $\alpha_i = 0.1$
+# needs ten times the coefficient to do the same work, and so pays a hundred times the penalty. The
+# local models therefore all but ignore the features that the metric ignores.
 
 
 # %%
@@ -869,15 +887,18 @@ for ax in (left, right):
 plt.show()
 
 # %% [markdown]
-# Learning the metric removes most of the error that could still be removed from Friedman's
-# function. It helps on the concrete too.
+# The figure follows the rounds on Friedman's function. The three features that bend keep large
+# weights, the five irrelevant ones sink almost to nothing, and the two straight ones settle in
+# between. The held-out error falls from 2.22 to 1.20, most of the way to the noise. Learning the
+# metric helps on the concrete too.
 #
 # ### The library does the same
 #
 # We have now built `LocalRegressor()`, apart from its trend. That is the *additive model* of
 # [chapter 11](11_pruning_and_ensembles.ipynb): least squares with a slight ridge, which also copes
-# with labels and wild cells. So our predictions should be close to the library's, and if we borrow
-# its global slopes they should be the same.
+# with labels and with *wild cells*, values that lie far from the rest of their column. So our
+# predictions should be close to the library's, and if we borrow its global slopes they should be
+# the same.
 
 # %%
 from approx_lib.core.additive import fit_additive
@@ -895,14 +916,15 @@ assert np.allclose(library.predict(queries), automatic(X, y, queries, additive_s
 score("LocalRegressor()", lambda X, y, queries: LocalRegressor().fit(X, y).predict(queries))
 
 # %% [markdown]
-# On the concrete the two differ a little more. The library hides the copies in that table together,
-# as in chapter 7, and its trend keeps the few very old samples from setting the slope along age.
+# On the concrete the two differ a little more. That table has rows with identical features, and the
+# library's leave-one-out hides such copies together, as in chapter 7, so that none can give away
+# another's answer. Also, its trend keeps the few very old samples from setting the slope along age.
 #
 # Three more things happen on other tables. A nominal attribute enters the local models as one
-# number, its label's effect in the trend. Beyond 1,000 examples, leave-one-out hides only a sample.
-# And since the work grows with the square of the number of slopes, only the twenty most relevant
-# features get local ones. (In the first round, when all are equal, these are the twenty along which
-# a line and a parabola explain most.)
+# number, the amount that the trend adds for its label. Beyond 1,000 examples, leave-one-out hides
+# only a sample. And since the work grows with the square of the number of slopes, only the twenty
+# most relevant features get local ones. (In the first round, when all are equal, these are the
+# twenty along which a line and a parabola explain most.)
 #
 # ### How far to follow the trend
 #
@@ -918,6 +940,7 @@ score("LocalRegressor()", lambda X, y, queries: LocalRegressor().fit(X, y).predi
 #
 # times that range, and holds the feature there. The root is the ratio of signal to noise. A trend
 # that explains half the variance gets a fifth of the range, and an exact one is followed for ever.
+# Let us add 1,000 to one feature of a query, as a slip of the finger might.
 
 
 # %%
