@@ -104,7 +104,7 @@ class ConstructiveEstimator(TransformerMixin, TableEstimator):
         rounds = kih(
             columns,
             propose=lambda h: _in_turn(operators, Situation(evidence, h, compares), keep),
-            verify=lambda sets: Parallel(self.n_jobs)(map(delayed(verifier), sets)),
+            verify=lambda sets: Parallel(self.n_jobs)(map(delayed(verifier.verify), sets)),
             improves=partial(verifier.improves, margin=self.margin),
             patience=self.patience,
             rollback=self.rollback,

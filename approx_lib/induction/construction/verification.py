@@ -70,7 +70,7 @@ class Hypothesis:
 
 @dataclass
 class Verifier:
-    """Called with an attribute set, gives its hypothesis. It pickles, and so runs on any worker."""
+    """The learner, the examples and the judge. It pickles, and so runs on any worker."""
 
     learner: Any
     examples: Examples
@@ -80,7 +80,8 @@ class Verifier:
     keep: Attributes = ()
     """Attributes that stay even if the tree ignores them."""
 
-    def __call__(self, offered: Attributes) -> Hypothesis:
+    def verify(self, offered: Attributes) -> Hypothesis:
+        """Learn from the examples projected on an attribute set, and score the result."""
         examples = project(self.examples, offered)
         if self.criterion == "mdl" and examples.classes is not None:
             tree = self._shortest_tree(examples, offered)
@@ -122,7 +123,7 @@ class Verifier:
         if self.criterion != "mdl" or len(classes) <= max(best.tree.n_leaves_, 2):
             return best.attributes
         offered = tuple(dict.fromkeys((*columns, *best.attributes)))
-        return replace(self, criterion="pessimistic")(offered).attributes
+        return replace(self, criterion="pessimistic").verify(offered).attributes
 
     @property
     def primary(self) -> Any:
