@@ -219,11 +219,14 @@ print(f"declared values: {cramers_v(twins):.3f}, observed values: {cramers_v(twi
 # ### Chance alone gives a large V
 #
 # Under independence $\chi^2$ is not 0. On average it is about the number of degrees of freedom,
-# which is $(m - 1)^2$ for two attributes with $m$ values each. So $V$ is about
-# $\sqrt{(m - 1) / \lvert T \rvert}$ when there is nothing to find. The cure is to subtract chance's
-# share from both the top and the bottom of the fraction, so that a perfect copy still scores 1. The
-# exact average of $\chi^2 / \lvert T \rvert$ over all shufflings is
-# $\mu = (m - 1)^2 / (\lvert T \rvert - 1)$, still for $m$ values on each side, and
+# which is $(m - 1)^2$ for two attributes with $m$ values each. Put that into (9.5), and one factor
+# $m - 1$ cancels. So $V$ is about $\sqrt{(m - 1) / \lvert T \rvert}$ when there is nothing to find.
+#
+# Think of $V^2$ as the fraction with $\chi^2 / \lvert T \rvert$ on top and $m - 1$ below. The cure
+# is to subtract chance's share from both the top and the bottom of the fraction, so that a perfect
+# copy still scores 1. The exact average of $\chi^2 / \lvert T \rvert$ over all the ways to shuffle
+# one of the two columns is $\mu = (m - 1)^2 / (\lvert T \rvert - 1)$, still for $m$ values on each
+# side, and
 #
 # $$
 # V_{\text{corrected}} = \sqrt{\frac{\max(0, \; \chi^2 / \lvert T \rvert - \mu)}{m - 1 - \mu}}.
@@ -342,10 +345,11 @@ for places in (1, 2, 3):
 # %% [markdown]
 # Counted as values, the numbers seem more dependent with every digit that we keep, while the real
 # dependence drowns in degrees of freedom. In bands, the rounding hardly matters. The library, which
-# has just agreed with us, does this to every column of more than twenty distinct numbers. It leaves
-# up to twenty alone, since bands would then blur more than they save, unless the table is so short
-# that there are over ten values with fewer than five examples each on average. Numbers that are
-# really names, such as postcodes, should be declared as a `category`.
+# has just agreed with us, does this to every column of more than twenty distinct numbers. A column
+# with twenty or fewer is normally left alone, since bands would blur more than they save. The
+# exception is a short table: more than ten distinct numbers are banded too if they have, on
+# average, fewer than five examples each. Numbers that are really names, such as postcodes, should
+# be declared as a `category`.
 #
 # A numeric *target* is treated in the same way, so these tools serve regression too. It gets only
 # four bands, because each one multiplies the number of cells.
@@ -415,10 +419,13 @@ for name, y in {"a is odd": odd, "a is at least 2": a >= 2}.items():
     print(f"class '{name}': keeps", *DependencyReducer().fit(X, y).get_feature_names_out())
 
 # %% [markdown]
-# It also makes sure that $V = 1$ is no accident. The first example of each fine value fixes its
-# coarse value, and each of the other $n$ examples has had to agree. If the commonest coarse value
-# has the share $q$, chance alone does that with a probability of at most about $q^n$. When this is
-# above one in ten, as it is for a flag that is set in a single row, both attributes stay.
+# It also makes sure that $V = 1$ is no accident. The first example of each value of the finer
+# attribute proves nothing, since it only tells us which coarse value goes with it. The evidence
+# lies in the remaining examples, say $n$ of them, each of which has had to agree. If the commonest
+# coarse value has the share $q$, one example agrees by chance with a probability of at most $q$,
+# and all of them with at most about $q^n$. When this is above one in ten, both attributes stay.
+# That happens, for instance, with a flag that is set in a single row, for then $q$ is very nearly
+# 1.
 #
 # The lecture's aim, an attribute with few values, is still the right one. The safe way to reach it
 # is to keep the finer attribute and let the *class* say which of its values can be joined.
@@ -559,8 +566,9 @@ print(f"χ² was {smallest:.0f}, and the groups are now {groups}")
 
 
 # %% [markdown]
-# The repair is to test first. We also let the caller ask for at least so many groups, and give
-# another statistic than (9.6), which is due to Pearson. We shall need both below.
+# The repair is to test first. We also add two options that we shall need below. `fewest` stops the
+# merging when only that many groups are left. And `statistic` lets us put another measure in the
+# place of (9.6), which the code calls `pearson` after its inventor.
 
 
 # %%
@@ -661,11 +669,13 @@ plt.show()
 # That points to the cure. The original, unmerged values *were* fixed beforehand, so a test of their
 # table is fair. If it is not significant, we keep them as one group. If it is, there is a real
 # difference somewhere among them, and we let the merging algorithm run down to two groups to find
-# out where. Then we treat each of the two in the same way. The first test is the plain test of
-# relevance, so noise stays one group 19 times in 20, which is why most of the blue dots sit at
-# $p = 1$. Later tests share $\alpha$ out between them: a group that holds a quarter of the values
-# is tested at a quarter of $\alpha$. For the test we call `relevance`, which allows for thin tables
-# as chapter 12 showed.
+# out where. Then we treat each of the two in the same way.
+#
+# The first test is the plain test of relevance, so noise stays one group 19 times in 20, which is
+# why most of the blue dots sit at $p = 1$. Each later test is another chance of a false alarm, so
+# they share out the significance level $\alpha = 0.05$ between them: a group that holds a quarter
+# of the values is tested at a quarter of $\alpha$. For the test we call `relevance`, which allows
+# for thin tables as chapter 12 showed.
 
 
 # %%
@@ -681,9 +691,9 @@ def divide(values, alpha=0.05):
 assert sorted(divide(list(sales.index))) == sorted(groups_of_places())
 
 # %% [markdown]
-# That is the default of `ValueMerger`. The few blue dots that do pass overstate their case as much
-# as the red ones, so quote the p-value from before the merging, which the merger keeps in `log_p_`.
-# Here is what the default makes of Ames.
+# That is the default of `ValueMerger`. The few blue dots that do pass overstate their case at least
+# as much as the red ones, so quote the p-value from before the merging, which the merger keeps in
+# `log_p_`. Here is what the default makes of Ames.
 
 # %%
 assert len(groups_of_places()) == 5
@@ -728,9 +738,15 @@ cuts
 #
 # ### Step 1: share out the chance of a false cut
 #
-# With $b$ boundaries there are $b$ comparisons at the start, and each of up to $b - 1$ merges leads
-# to a new look at the data. So we test at the level $\alpha / (2b - 1)$. With one boundary that is
-# the familiar 3.84, and it grows slowly from there.
+# If we make many tests, the chance that at least one raises a false alarm is at most the sum of
+# their separate chances. So to keep the total near $\alpha$, we divide $\alpha$ by the number of
+# tests. With $b$ boundaries there are $b$ comparisons at the start, and each of up to $b - 1$
+# merges leads to a new look at the data. That makes $2b - 1$, so we test at the level
+# $\alpha / (2b - 1)$.
+#
+# SciPy's `chi2.isf` turns a level into the threshold that chance exceeds just that often. With one
+# boundary it is the familiar 3.84, and it grows slowly from there. Here it is for 2, 45 and 2,000
+# values.
 
 
 # %%
@@ -745,18 +761,22 @@ def threshold_for(table, alpha=0.05):
 # ### Step 2: distrust a lone example
 #
 # Suppose that one example of a rare class stands in a group of its own, beside 200 of the common
-# class. It is expected 1/201 times, so by (9.6) it scores about 200, far above any threshold. Yet
-# every rare example can be fenced off like that, whatever its place. The **likelihood-ratio
-# statistic**
+# class. Its cell has the count $o = 1$ and the expected count $e = 1/201$, so it adds
+# $(o - e)^2 / e \approx 200$ to (9.6), far above any threshold. Yet every rare example can be
+# fenced off like that, whatever its place. The **likelihood-ratio statistic**
 #
 # $$
 # G = 2 \sum o \ln \frac{o}{e},
 # $$
 #
-# summed over the same cells, is a cousin of $\chi^2$. When $o$ is close to $e$, expanding the
-# logarithm to second order turns one into the other, so the same thresholds serve both. But a
-# surprise enters $G$ through its logarithm, and a single example cannot make it huge. We take
-# whichever of the two is smaller.
+# summed over the same cells, is a cousin of $\chi^2$. To see why, write $o = e + \delta$. When
+# $\delta$ is small beside $e$, the approximation $\ln (1 + u) \approx u - u^2 / 2$ gives
+# $o \ln (o / e) \approx \delta + \delta^2 / (2 e)$. The $\delta$ of all the cells add up to zero,
+# which leaves $G \approx \sum \delta^2 / e = \chi^2$. So the same thresholds serve both.
+#
+# But a great surprise enters $G$ only through its logarithm. Our lone example's cell adds
+# $2 \ln 201 = 10.6$, where it added 200 to $\chi^2$. We take whichever of the two statistics is
+# smaller, and call that the *cautious* one.
 
 
 # %%
@@ -777,7 +797,8 @@ for rows in np.array([[[200, 0], [0, 1]], [[60, 40], [40, 60]]]):
 # trend calls for. So we start from $\sqrt{\lvert T \rvert}$ bands of equal frequency, which gives
 # both more bands and fuller bands as the data grow. Fewer boundaries also mean a lower threshold.
 # From here on we describe intervals by their `ends`, which are positions in the table of sorted
-# values.
+# values. The ends 3 and 7, for instance, describe one interval of the first three values and one of
+# the next four. `np.add.reduceat` adds up the rows of the table within each interval.
 
 
 # %%
@@ -867,10 +888,10 @@ pd.DataFrame(shares, ["threshold 3.84", "1. shared α", "2. cautious", "3. from 
 
 # %% [markdown]
 # Sharing out $\alpha$ deals with the coin toss, but not with the rare event, whose lone examples
-# still get fenced off. The cautious statistic stops that, and leaves us with a rule that seldom
-# cuts anything, not even the rising risk. Starting from bands brings most of those cuts back, while
-# false ones stay rare. Here is the number of intervals that the fixed threshold and the finished
-# rule make of the living area.
+# still get fenced off. The cautious statistic stops that, but it leaves us with a timid rule, which
+# finds the rising risk in only about a quarter of the samples. Starting from bands brings most of
+# those cuts back, while false ones stay rare. Here is the number of intervals that the fixed
+# threshold and the finished rule make of the living area.
 
 # %%
 found = {
@@ -942,10 +963,11 @@ results.round(2)
 # no part in its construction, and have a rule for new pairs.
 #
 # `DependencyReducer` merges with the safe default, and leaves the attributes alone if their product
-# turns out unrelated to the class. It also asks which member says more about the class. A pair that
-# is unseen, or has fewer than five examples and so could choose its group by luck, goes with the
-# commonest pair that has the same value of that member. On the whole table of employees it finds
-# the two cases that we saw in the heat map.
+# turns out unrelated to the class. It has a rule for new pairs, too. It asks which of the two
+# attributes says more about the class. Suppose that this is the role. An unseen pair of a role
+# and a department then joins the group of the commonest pair with the same role. So does a pair
+# with fewer than five examples, which might otherwise choose its group by luck. On the whole table
+# of employees it finds the two cases that we saw in the heat map.
 
 # %%
 X, y = staff.drop(columns="Attrition"), staff["Attrition"]
@@ -958,7 +980,10 @@ for number, pairs in enumerate(reducer.groups_["Department × JobRole"]):
 
 # %% [markdown]
 # Two attributes, with three and nine values, have become one with three. Let us follow our own
-# advice, and check it on employees that had no part in the construction.
+# advice, and check it on employees that had no part in the construction. Few of them leave, so
+# accuracy would tell us little. We use the *area under the ROC curve*, which is the chance that a
+# random leaver is given a higher risk than a random stayer. Guessing scores 0.5, and a perfect
+# ranking 1.
 
 # %%
 from sklearn.model_selection import cross_val_score
