@@ -77,7 +77,8 @@ plt.show()
 # makes it large. For many examples these probabilities multiply, and a logarithm turns the product
 # into a sum. With a minus sign, so that smaller is better, each example costs $-\ln p_{c(x)}$. This
 # is the **log loss**. A sure and right answer costs nothing, a shrug of 50% costs $\ln 2 = 0.69$,
-# and a sure and wrong answer costs infinitely much.
+# and a sure and wrong answer costs infinitely much. The function `log_loss` gives the mean over the
+# examples, from a matrix `P` with a row for each example and a column for each class.
 #
 # The simplest hypothesis ignores the woman and always answers with the *base rate*, the share of
 # each class in the training set. That is the score to beat.
@@ -235,8 +236,9 @@ luck = {
 # One useless test gains about $G$, and the best of $k$ gains more, roughly in step with $\ln k$.
 # The growth slows down, because neighbouring thresholds are nearly the same test. So before we
 # compare the attributes we subtract a **charge** of $2 G \ln k$ from each one's best gain, counting
-# at most 31 thresholds. That is somewhat more than the luck we measured, so in a close contest the
-# attribute with fewer values wins. Exact ties go to the earlier attribute and the lower threshold.
+# at most 31 thresholds. This is on the severe side: 30 thresholds are charged $6.8 \, G$, while by
+# luck they gained only $2.8 \, G$ more than one threshold did. So in a close contest the attribute
+# with fewer values wins. Exact ties go to the earlier attribute and the lower threshold.
 
 
 # %%
@@ -282,8 +284,8 @@ assert n_leaves(full) == TreeClassifier(pruning=None).fit(X, y).n_leaves_
 
 # %% [markdown]
 # To predict, we send each example down to its leaf. On the way, a function `estimate` works out
-# each node's probabilities, and it may look at the parent node and at the parent's probabilities.
-# Our first one ignores both, and returns the node's own shares.
+# each node's probabilities, and it may look at the parent node and at the parent's probabilities,
+# which the code calls `prior`. Our first one ignores both, and returns the node's own shares.
 
 
 # %%
@@ -360,7 +362,7 @@ print(f"held out: {held_out(grown, smoothed):.3f}")
 # To *prune* a node is to throw away its branches and make it a leaf. On the training set that can
 # only raise the log loss, so we need a reason to do it, and the reason is that tests gain by luck.
 # We make each test pay a **price** $\lambda$, and look for the pruning with the least *cost*: the
-# log loss of its leaves, plus $\lambda$ for every test.
+# log loss of its leaves, summed over their examples, plus $\lambda$ for every test.
 #
 # There are very many prunings, but we need not try them all. Suppose that we know the least costs
 # $C_l$ and $C_r$ of a node's two branches. As a leaf the node costs $n H$, and with its test it
@@ -399,9 +401,10 @@ assert n_leaves(prune(stump, 3.8)) == 2 and n_leaves(prune(stump, 3.9)) == 1
 # %% [markdown]
 # There is something odd in that. At a price of 3.8 we believe the test completely, and at 3.9 not
 # at all. But if the price stands for what luck can save, then only $S - \lambda$ of the saving is
-# real, and our belief should rise gradually with that. So we give the test a **trust** $t$ between
-# 0 and 1, and let each branch move only that part of the way from its parent's probabilities
-# towards its own smoothed shares:
+# real, and our belief should rise gradually with that. The real share of the saving is
+# $(S - \lambda) / S$, and to be more careful still we add $2 \lambda$ to the divisor. So we give
+# the test a **trust** $t$ between 0 and 1, and let each branch move only that part of the way from
+# its parent's probabilities towards its own smoothed shares:
 #
 # $$
 # t = \frac{S - \lambda}{S + 2 \lambda}, \qquad p_d = q_d + t \, (\tilde s_d - q_d)
@@ -445,10 +448,12 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# Pruning does most of the work, and trust adds to it. (At high prices trust does harm, since it
-# then doubts even the best tests.) To see what the price does to the hypothesis, here is a tree on
-# the first two attributes alone. Move the slider down, and islands appear round single women. Move
-# it up, and they fade before they vanish.
+# Read the orange curve from the left, where almost nothing is pruned. As the price rises, the
+# held-out loss falls well below the base rate's, and then climbs slowly as good tests are lost too.
+# The green curve, with trust, has a lower minimum. So pruning does most of the work, and trust adds
+# to it. (At high prices trust does harm, since it then doubts even the best tests.) To see what the
+# price does to the hypothesis, here is a tree on the first two attributes alone. Move the slider
+# down, and islands appear round single women. Move it up, and they fade before they vanish.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Figure: the probability of diabetes, for one price
@@ -493,15 +498,17 @@ def judge_prices(X, y, folds):
 
 
 # %% [markdown]
-# Let a price's *score* be its log loss plus 3 for each mistake. By log loss alone we would drop
-# small leaves that are right more often than wrong, but too sure of it, and people do ask a
-# classifier for the class as well.
+# Let a price's *score* be its log loss plus 3 for each mistake. Why count the mistakes too? People
+# ask a classifier for the class as well as for its probability. A small leaf may name the right
+# class more often than not, and yet be so sure of itself that its few errors cost a great deal of
+# log loss. By log loss alone we would prune it, and lose its right answers.
 #
 # We could take the price with the least score. But in a small table several prices score nearly the
-# same, and which of them wins depends on how the folds fell. It is steadier to let them all vote. A
-# price's vote shrinks by a factor of $e$ for every 7 by which its score exceeds the least, and we
-# average the logarithms of the prices with these votes as weights. (The constants 3 and 7 were
-# chosen by trial, on real tables and on logical concepts.)
+# same, and which of them wins depends on how the folds fell. It is steadier to let them all vote.
+# The best price gets one vote. A price that scores 7 more gets $1/e = 0.37$ of a vote, one that
+# scores 14 more gets $1/e^2$, and so on. Our prices are evenly spaced in their logarithms, so it is
+# the logarithms that we average, with the votes as weights. Equal votes for 2 and 8 would thus
+# choose 4. (The constants 3 and 7 were chosen by trial, on real tables and on logical concepts.)
 #
 # One safeguard remains. On a table of pure noise, a low price may make fewer mistakes by luck. So a
 # price gets no vote if its log loss is worse than that of the highest price, which keeps only the
@@ -540,8 +547,9 @@ print(f"price {price:.2f}, {n_leaves(ours)} leaves")
 #
 # Here are our steps again, on the same twelve splits. For pruning and for trust we take the lowest
 # point of each curve above, which flatters them a little, since it was chosen with hindsight. Then
-# the price is chosen from each training set alone. Beside them are the base rate, and
-# scikit-learn's tree with its number of leaves and their least size chosen by cross-validation.
+# the price is chosen from each training set alone. Beside them are the base rate (now also scored
+# on the held-out women, so it differs a little from 0.636), and scikit-learn's tree with its number
+# of leaves and their least size chosen by cross-validation.
 
 # %%
 from sklearn.dummy import DummyClassifier
@@ -585,13 +593,15 @@ pd.Series(worth).to_frame("held-out log loss")
 #
 # ## Labels, gaps and rules
 #
-# A *nominal* attribute, such as a passenger's class on a ship, has labels and no thresholds. Its
-# test asks whether the label is in some set. With two classes we can sort the labels by their share
-# of one class, and then cut that order as if it were a number (exercise 3). But this order was
-# chosen by looking at the answers, so each label is another chance for luck, and each one after the
-# second adds $1.1 \, G$ to the charge. That is why a column of identifiers is ignored. The library
-# also tries each label alone against the rest. Examples with a *gap* in the tested attribute go
-# together to whichever branch gains more, or get a branch of their own.
+# A *nominal* attribute, such as a colour or a country, has labels and no thresholds. Its test asks
+# whether the label is in some set. With two classes we can sort the labels by their share of one
+# class, and then cut that order as if it were a number (exercise 3). But this order was chosen by
+# looking at the answers, so each label is another chance for luck, and each one after the second
+# adds $1.1 \, G$ to the charge. That is why a column of identifiers, with a label for every row, is
+# ignored.
+#
+# The library also tries each label alone against the rest. Examples with a *gap*, a missing value,
+# in the tested attribute go together to whichever branch gains more, or get a branch of their own.
 #
 # The table `TitanicSurvival`, from R's carData, has both labels and gaps: the ages of 263 of its
 # 1,309 passengers are unknown. A fitted tree prints as Python that computes its predictions.
