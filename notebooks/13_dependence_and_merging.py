@@ -424,8 +424,7 @@ for name, y in {"a is odd": odd, "a is at least 2": a >= 2}.items():
 # lies in the remaining examples, say $n$ of them, each of which has had to agree. If the commonest
 # coarse value has the share $q$, one example agrees by chance with a probability of at most $q$,
 # and all of them with at most about $q^n$. When this is above one in ten, both attributes stay.
-# That happens, for instance, with a flag that is set in a single row, for then $q$ is very nearly
-# 1.
+# That happens with a flag that is set in a single row, for then $q$ is close to 1.
 #
 # The lecture's aim, an attribute with few values, is still the right one. The safe way to reach it
 # is to keep the finer attribute and let the *class* say which of its values can be joined.
