@@ -65,13 +65,13 @@
 # | Where | Kind | The trouble | The repair | Shown in |
 # |---|---|---|---|---|
 # | (9.1), (9.3), (9.6) | unsafe | A value or class that never occurs gives 0/0. | Drop empty rows and columns. | [12: A value or a class that never occurs](12_attributes_and_bias.ipynb#A-value-or-a-class-that-never-occurs) |
-# | (9.1) | unsafe | An identifier scores as high as a perfect predictor. | Rank by p, and flag identifiers. | [12: The statistic cannot rank attributes](12_attributes_and_bias.ipynb#The-statistic-cannot-rank-attributes) |
+# | (9.1) | unsafe | Used as a ranking, which the lecture does not propose, χ² puts an identifier level with a perfect predictor. | Rank by p, and flag identifiers. | [12: The statistic cannot rank attributes](12_attributes_and_bias.ipynb#The-statistic-cannot-rank-attributes) |
 # | (9.3) | lost | The middle of the formula is missing. | Restore it by analogy with (9.1). | [13: The statistic, restored](13_dependence_and_merging.ipynb#The-statistic,-restored) |
 # | (9.5) | unsafe | Counting declared values keeps identical attributes below 1. | Count the values that occur. | [13: Declared values and observed ones](13_dependence_and_merging.ipynb#Declared-values-and-observed-ones) |
 # | (9.5) | unsafe | Independent attributes with many values score well above 0. | Subtract what chance gives. | [13: Chance alone gives a large V](13_dependence_and_merging.ipynb#Chance-alone-gives-a-large-V) |
 # | after (9.5) | misprint | Of two dependent attributes the coarser is kept, which can lose the class. | Keep the finer, unless the coarser does as well. | [13: Which of the two should go?](13_dependence_and_merging.ipynb#Which-of-the-two-should-go?) |
 # | (9.6) | lost | The middle of the formula is missing. | Use the plain χ² of the two rows. | [13: The statistic for two groups, restored](13_dependence_and_merging.ipynb#The-statistic-for-two-groups,-restored) |
-# | the merging algorithm | lost, unsafe | One merge is forced, even of a perfect predictor. | Test before merging. | [13: Test first, then merge](13_dependence_and_merging.ipynb#Test-first,-then-merge) |
+# | the merging algorithm | lost, unsafe | Our first reconstruction forces one merge, even of a perfect predictor. | Test before merging. | [13: Test first, then merge](13_dependence_and_merging.ipynb#Test-first,-then-merge) |
 # | Cartesian products | unsafe | A merged product fits random classes, and tests significant. | Test before merging, and validate on untouched data. | [13: A merged product can learn the noise](13_dependence_and_merging.ipynb#A-merged-product-can-learn-the-noise) |
 # | irrelevance of higher order | misprint | An attribute is irrelevant if removing it never increases significance. | Read never decreases. | [14: Which way should the significance move?](14_subset_search.ipynb#Which-way-should-the-significance-move?) |
 # | the KIH algorithm | lost, unsafe | The last attribute set is returned, which need not be the best. | Restore the best one. | [15: The last attribute set is not the best](15_constructive_induction.ipynb#The-last-attribute-set-is-not-the-best) |
