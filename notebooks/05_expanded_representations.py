@@ -192,7 +192,7 @@ assert X.min() == 0 and X.max() == 1
 #
 # $$
 # \phi'_i(x) = \xi\left(\frac{\sum_{j=0}^{n-1} \phi_j(x) \, r_{ij}}{\sum_{j=0}^{n-1} r_{ij}}\right)
-#   \qquad (13.30, \text{ faulty})
+#   \quad \text{(faulty)} \qquad (13.30)
 # $$
 #
 # and passes it through the *unit step*, which says whether a number $y$ is positive:

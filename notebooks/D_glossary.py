@@ -102,4 +102,4 @@
 # | zbiór trenujący | training set | [0](00_introduction.ipynb) |
 
 # %% [markdown]
-# Back to [0. How to read this book](00_introduction.ipynb)
+# Next: [G. Classification trees](G_classification_trees.ipynb)

@@ -21,7 +21,7 @@ UNSEEN = -1.0
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _MOMENTS = {"datetime64", "datetime", "date", "period"}
 _DURATIONS = {"timedelta64", "timedelta", "time"}
-_ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.]*(Z|[-+][\d:]+)?)?)?")
+_ISO_DATE = re.compile(r"\d{4}-\d\d|\d{4}([-/])\d\d\1\d\d(?:[T ]\d\d:\d\d[\d:.]*(Z|[-+][\d:]+)?)?")
 
 
 @dataclass(frozen=True)
