@@ -9,7 +9,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 from approx_lib.core.work import progress
 
 
-class Round(NamedTuple):
+class Leader(NamedTuple):
     """The leading state of one round. Round 0 holds the start."""
 
     state: Any
@@ -20,7 +20,7 @@ class Round(NamedTuple):
 class Outcome(NamedTuple):
     """Every round of a search, and the position of the best."""
 
-    rounds: list[Round]
+    rounds: list[Leader]
     best: int
 
     @property
@@ -75,7 +75,7 @@ def greedy_search(
     """
     choose = choose or (lambda verdicts: min(range(len(verdicts)), key=lambda k: rank(verdicts[k])))
     beam = [(start, judge([start])[0])]
-    rounds, seen = [Round(*beam[0], 1)], {start}
+    rounds, seen = [Leader(*beam[0], 1)], {start}
     best = failures = 0
     for _ in progress(islice(count(), max_rounds), verbose, "Searching", max_rounds):
         proposals = chain.from_iterable(propose(state, verdict) for state, verdict in beam)
@@ -86,7 +86,7 @@ def greedy_search(
         beam = sorted(zip(states, judge(states)), key=lambda pair: rank(pair[1]))[:beam_width]
         best = choose([*(done.verdict for done in rounds), beam[0][1]])
         failures = 0 if best == len(rounds) else failures + 1
-        rounds.append(Round(*beam[0], len(states)))
+        rounds.append(Leader(*beam[0], len(states)))
         if patience is not None and failures > patience:
             break
     return Outcome(rounds, best)

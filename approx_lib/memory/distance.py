@@ -205,12 +205,12 @@ class Neighbours(NamedTuple):
 
 
 @kernel(sums=True)
-def neighbour_weights(found: Neighbours, k: float, scheme: int, example_weights: Floats) -> Floats:
+def neighbour_weights(near: Neighbours, k: float, scheme: int, example_weights: Floats) -> Floats:
     """A weight for each entry, by the scheme ``WEIGHTS[scheme]``."""
-    weights = np.empty(len(found.squares))
-    for q, edge in enumerate(found.edges):
-        entries = slice(found.starts[q], found.starts[q + 1])
-        squares, counts, w = found.squares[entries], found.counts[entries], weights[entries]
+    weights = np.empty(len(near.squares))
+    for q, edge in enumerate(near.edges):
+        entries = slice(near.starts[q], near.starts[q + 1])
+        squares, counts, w = (near.squares[entries], near.counts[entries], weights[entries])
         tied_from, nearer, tied, coincident = edge * (1 - TIE), 0.0, 0.0, 0
         for i in range(len(w)):
             count = counts[i]
@@ -228,6 +228,6 @@ def neighbour_weights(found: Neighbours, k: float, scheme: int, example_weights:
                 w[i] = 1.0 if squares[i] < tied_from else share
         for i in range(len(w) if scheme == 1 else 0):
             w[i] *= 1.0 * (squares[i] == 0) if coincident else np.sqrt(edge / squares[i])
-        for i, position in enumerate(found.positions[entries]):
+        for i, position in enumerate(near.positions[entries]):
             w[i] *= counts[i] * example_weights[np.uint64(position)]
     return weights

@@ -33,7 +33,7 @@ MOST_ENTRIES, MOST_CELLS = 2**16, 2**23
 _UNUSED = np.zeros((0, 0))
 
 
-class Tree(NamedTuple):
+class PackedTree(NamedTuple):
     """The root is node 1, and node i has the children 2i and 2i + 1. The leaves come last."""
 
     axes: Ints
@@ -49,10 +49,10 @@ class Tree(NamedTuple):
     label_alpha: Floats
 
 
-def build(points: Floats, label_alpha: Floats, room: int = 0) -> tuple[Tree, Ints]:
-    """A tree with ``room`` vacant places at its end, and the row of ``points`` at each position."""
+def build(points: Floats, label_alpha: Floats, n_spare: int = 0) -> tuple[PackedTree, Ints]:
+    """A tree with ``n_spare`` vacant places at its end, and the row of ``points`` at each position."""
     count, width = points.shape
-    n_leaves = -(-(count + room) // LEAF)
+    n_leaves = -(-(count + n_spare) // LEAF)
     depth = (n_leaves - 1).bit_length()
     axes, thresholds, order = np.zeros(2**depth, np.int64), np.zeros(2**depth), np.arange(count)
     by_column = points.T.copy()
@@ -72,13 +72,13 @@ def build(points: Floats, label_alpha: Floats, room: int = 0) -> tuple[Tree, Int
         order = order.take(halved[halved < count])
     lows, highs = np.full((2, 2 * len(axes), width), np.nan)
     cells = np.full((n_leaves, width, LEAF), np.nan)
-    tree = Tree(axes, thresholds, lows, highs, cells, np.zeros(n_leaves * LEAF), label_alpha)
+    tree = PackedTree(axes, thresholds, lows, highs, cells, np.zeros(n_leaves * LEAF), label_alpha)
     place(tree, points.take(order, axis=0), 0)
     return tree, order
 
 
 @kernel
-def place(tree: Tree, points: Floats, start: int) -> None:
+def place(tree: PackedTree, points: Floats, start: int) -> None:
     """Put points at the positions from ``start`` on, and widen the boxes round them."""
     lows, highs = tree.lows, tree.highs
     for i in range(len(points)):
@@ -169,9 +169,9 @@ def kth_square(squares: Floats, counts: Floats, k: float) -> float:
 
 
 @subroutine(inline=True)
-def keep_nearest(found: Neighbours, start: int, stop: int, k: float, to: int) -> tuple[float, int]:
+def keep_nearest(near: Neighbours, start: int, stop: int, k: float, to: int) -> tuple[float, int]:
     """Move the k nearest of some entries, with any ties, down to ``to``. Returns edge and end."""
-    squares, counts, positions = found.squares, found.counts, found.positions
+    squares, counts, positions = near.squares, near.counts, near.positions
     edge, end = kth_square(squares[start:stop], counts[start:stop], k), np.uint64(to)
     for i in range(np.uint64(start), np.uint64(stop)):
         # Writing every entry costs less than a branch that the processor cannot foresee.
@@ -199,7 +199,7 @@ class Queries(NamedTuple):
 
 @kernel
 def search(
-    tree: Tree, queries: Queries, k: float, ties: bool, found: Neighbours
+    tree: PackedTree, queries: Queries, k: float, ties: bool, near: Neighbours
 ) -> tuple[int, int]:
     """List the neighbours of the first queries. Returns how many, and the leaves measured.
 
@@ -208,7 +208,7 @@ def search(
     """
     axes, _, lows, highs, cells, stored_counts, label_alpha = tree
     points, radii, given, bounds = queries
-    starts, edges, squares, counts, positions = found
+    starts, edges, squares, counts, positions = near
     row, stack, stack_bounds = np.empty(cells.shape[2]), np.empty(64, np.int64), np.empty(64)
     # Near queries follow one another, so the last few radii foretell the next. The number of
     # points in a ball varies by about √k, and three times that is allowed for.
@@ -247,13 +247,13 @@ def search(
                     count += counts[entry]
             end += hits
             if hits and count >= crowded:
-                edge, end = keep_nearest(found, start, end, k, start)
+                edge, end = keep_nearest(near, start, end, k, start)
                 # Unless ties are wanted, further copies of the last point would change nothing.
                 limit = min(limit, edge * (1 + TIE) if ties else np.nextafter(edge, -1.0))
                 # Counted from k, the next cut comes when the list is about half as long again.
                 count, crowded = k, k + (end - start) / 2
         if not len(radii):
-            edges[q], end = keep_nearest(found, start, end, k, start)
+            edges[q], end = keep_nearest(near, start, end, k, start)
             if guess < np.inf and (count < k or edges[q] * (1 + TIE) > guess):
                 guess = np.inf  # The guess was too small, so this query is searched again.
                 continue
@@ -264,20 +264,20 @@ def search(
 
 
 @kernel
-def narrow(found: Neighbours, k: float) -> Neighbours:
+def narrow(near: Neighbours, k: float) -> Neighbours:
     """Cut every list down to the k nearest, in place."""
-    starts, edges, squares, counts, positions = found
+    starts, edges, squares, counts, positions = near
     start = 0
     for q in range(len(edges)):
         stop = starts[q + 1]
-        edges[q], starts[q + 1] = keep_nearest(found, start, stop, k, starts[q])
+        edges[q], starts[q + 1] = keep_nearest(near, start, stop, k, starts[q])
         start = stop
     end = starts[-1]
     return Neighbours(starts, edges, squares[:end], counts[:end], positions[:end])
 
 
 def neighbourhoods(
-    tree: Tree, queries: Queries, k: float = 1, ties: bool = True, most: int = 1024
+    tree: PackedTree, queries: Queries, k: float = 1, ties: bool = True, most: int = 1024
 ) -> Iterator[tuple[slice, Neighbours]]:
     """Yield runs of up to ``most`` queries, with their neighbours. Each overwrites the last."""
     size, done, is_wide = MOST_ENTRIES + len(tree.counts) + 1, 0, False
@@ -289,15 +289,15 @@ def neighbourhoods(
             rest = rest._replace(bounds=product_bounds(tree, rest.points)) if is_wide else rest
         starts, edges = np.zeros(len(rest.points) + 1, np.int64), np.zeros(len(rest.points))
         count, measured = search(tree, rest, float(k), ties, Neighbours(starts, edges, *lists))
-        found = Neighbours(starts[: count + 1], edges[:count], *(a[: starts[count]] for a in lists))
-        yield slice(done, done + count), found
+        near = Neighbours(starts[: count + 1], edges[:count], *(a[: starts[count]] for a in lists))
+        yield slice(done, done + count), near
         done, rest = done + count, rest.part(slice(count, None))
         # The switch is made if boxes spare little, and most of the leaves held no neighbour.
         wasted = (measured - starts[count]) / count / len(tree.cells)
         is_wide |= bool(wasted > 0.25 and np.count_nonzero(tree.label_alpha == 0) >= 16)
 
 
-def product_bounds(tree: Tree, points: Floats) -> Floats:
+def product_bounds(tree: PackedTree, points: Floats) -> Floats:
     """Bound each node by its nearest point, from ‖p‖² - 2 p·q + ‖q‖² over the axes of numbers.
 
     In many dimensions that is much faster than measuring, the more so in single precision. It is
@@ -337,16 +337,16 @@ def descend(axes: Ints, thresholds: Floats, points: Floats) -> Ints:
 class Index:
     """A tree of rows under a metric, and ``data`` about each row, kept in the tree's order.
 
-    A new row goes to the ``room`` at the tree's end, and an evicted one is blanked where it lies.
+    A new row takes a spare place at the tree's end, and an evicted one is blanked where it lies.
     """
 
     def __init__(
-        self, metric: Metric, values: Floats, counts: Floats, room: int = 0, **data: Floats
+        self, metric: Metric, values: Floats, counts: Floats, n_spare: int = 0, **data: Floats
     ) -> None:
         self.metric, self.size = metric, len(values)
-        self.tree, order = build(metric.coordinates(values), metric.label_alpha, room)
+        self.tree, order = build(metric.coordinates(values), metric.label_alpha, n_spare)
         self.tree.counts[: self.size] = counts[order]
-        self.rows = np.append(order, np.zeros(room, np.int64))
+        self.rows = np.append(order, np.zeros(n_spare, np.int64))
         """By position: the number of the row."""
         data |= {"values": values} if metric.function else {}
         self.data = {name: column.take(self.rows, axis=0) for name, column in data.items()}
@@ -443,8 +443,8 @@ class KDTree(VersionedPickle):
         index = self._index
 
         def work(rows: Ints, queries: Queries) -> None:
-            for run, found in neighbourhoods(index.tree, queries, min(k, self.n), ties=False):
-                _write_sorted(found, index.metric.unit, index.rows, rows[run], distances, numbers)
+            for run, near in neighbourhoods(index.tree, queries, min(k, self.n), ties=False):
+                _write_sorted(near, index.metric.unit, index.rows, rows[run], distances, numbers)
 
         index.for_blocks(work, self._schema, values, n_jobs)
         where = (0 if single else slice(None), 0 if k == 1 else slice(None))
@@ -469,15 +469,15 @@ class KDTree(VersionedPickle):
             radii = np.where(np.sqrt(above) <= reach, above, reach**2)
 
         def work(rows: Ints, queries: Queries) -> None:
-            for run, found in neighbourhoods(index.tree, queries._replace(radii=radii[rows])):
+            for run, near in neighbourhoods(index.tree, queries._replace(radii=radii[rows])):
                 if return_length:
-                    answers[rows[run]] = np.diff(found.starts)
+                    answers[rows[run]] = np.diff(near.starts)
                     continue
-                totals.append(len(found.squares))
+                totals.append(len(near.squares))
                 check_memory(40 * sum(totals), "The answer", "Use a smaller r, or return_length.")
-                offsets = found.repeated(np.arange(len(found.edges)) * self.n)
-                numbers = (np.sort(offsets + index.rows[found.positions]) - offsets).tolist()
-                for row, start, stop in zip(rows[run], found.starts, found.starts[1:]):
+                offsets = near.repeated(np.arange(len(near.edges)) * self.n)
+                numbers = (np.sort(offsets + index.rows[near.positions]) - offsets).tolist()
+                for row, start, stop in zip(rows[run], near.starts, near.starts[1:]):
                     answers[row] = numbers[start:stop]
 
         index.for_blocks(work, self._schema, values, n_jobs)
@@ -494,10 +494,10 @@ class KDTree(VersionedPickle):
 
 @kernel
 def _write_sorted(
-    found: Neighbours, unit: float, rows: Ints, asked: Ints, distances: Floats, numbers: Ints
+    near: Neighbours, unit: float, rows: Ints, asked: Ints, distances: Floats, numbers: Ints
 ) -> None:
     """Write the distances and row numbers of the queries ``asked``, nearest first."""
-    starts, _, squares, _, positions = found
+    starts, _, squares, _, positions = near
     for q, answer in enumerate(asked):
         start, count = starts[q], starts[q + 1] - starts[q]
         gap = count // 16 + 1

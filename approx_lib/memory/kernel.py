@@ -1,7 +1,7 @@
 """Kernel regression: a mean of all the examples, weighted by their distance (chapter 8)."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -39,23 +39,29 @@ def bounded(delta_squared: float, k: float, p: float) -> float:
 
 @kernel
 def kernel_weights(
-    found: Neighbours, nearest: Floats, kind: int, k: float, shape: float, example_weights: Floats
+    neighbours: Neighbours,
+    nearest: Floats,
+    kind: int,
+    k: float,
+    shape: float,
+    example_weights: Floats,
 ) -> Floats:
     """A weight for each entry, by ``KERNELS[kind]``. ``shape`` is the kernel's m or p."""
-    weights, squares = np.empty(len(found.squares)), found.squares
+    weights, squares = np.empty(len(neighbours.squares)), neighbours.squares
     for q, least in enumerate(nearest):
-        for x in range(np.uint64(found.starts[q]), np.uint64(found.starts[q + 1])):
+        for x in range(np.uint64(neighbours.starts[q]), np.uint64(neighbours.starts[q + 1])):
             if kind == 0:
                 # This divides every weight by the largest. It changes no mean, and prevents 0/0.
                 w = gaussian(squares[x] - least, k)
             else:
                 w = hyperbolic(squares[x], k, shape) if kind == 1 else bounded(squares[x], k, shape)
                 w = max(w, 2.0**-600)  # If the kernel reaches no one, the nearest still count.
-            w *= found.counts[x] * example_weights[np.uint64(found.positions[x])]
-            weights[x] = w if found.counts[x] else 0.0
+            w *= neighbours.counts[x] * example_weights[np.uint64(neighbours.positions[x])]
+            weights[x] = w if neighbours.counts[x] else 0.0
     return weights
 
 
+@dataclass(eq=False, repr=False)
 class KernelRegressor(MeanRegressor):
     """The weighted mean (13.36) of all the targets, h(x*) = Σ w f(x) / Σ w.
 
@@ -97,27 +103,12 @@ class KernelRegressor(MeanRegressor):
     array([0.5  , 0.731, 1.   ])
     """
 
-    def __init__(
-        self,
-        kernel: str = "gaussian",
-        bandwidth: float | str = "auto",
-        *,
-        cutoff: float = 0.0,
-        steepness: float = 20.0,
-        power: float = 2.0,
-        scale: Any = "standard",
-        metric: Any = None,
-        capacity: int | None = None,
-        eviction: str = "oldest",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel, self.bandwidth, self.cutoff = kernel, bandwidth, cutoff
-        self.steepness, self.power = steepness, power
-        self.scale, self.metric = scale, metric
-        self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
-        self.n_jobs, self.verbose = n_jobs, verbose
+    kernel: str = "gaussian"
+    bandwidth: float | str = "auto"
+    _: KW_ONLY
+    cutoff: float = 0.0
+    steepness: float = 20.0
+    power: float = 2.0
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -130,16 +121,22 @@ class KernelRegressor(MeanRegressor):
     def _weighted(self, queries: Queries) -> Iterator[tuple[slice, Neighbours, Floats]]:
         """Runs of the queries, with the examples in reach and their weights (13.37) to (13.39)."""
         tree, k = self._index.tree, _in_coordinates(self.bandwidth_, self._index)
-        nearest = np.concatenate([found.edges for _, found in neighbourhoods(tree, queries)])
-        for run, found in neighbourhoods(tree, queries._replace(radii=self._reach(nearest, k))):
+        nearest = np.concatenate(
+            [neighbours.edges for _, neighbours in neighbourhoods(tree, queries)]
+        )
+        for run, neighbours in neighbourhoods(
+            tree, queries._replace(radii=self._reach(nearest, k))
+        ):
             if self._store.counts_uses:  # An example is used if within one width, or the nearest.
-                self._count_uses(found, found.squares <= found.repeated(nearest[run].clip(k**2)))
-            yield run, found, self._weigh(self._index, found, nearest[run], k)
+                self._count_uses(
+                    neighbours, neighbours.squares <= neighbours.repeated(nearest[run].clip(k**2))
+                )
+            yield run, neighbours, self._weigh(self._index, neighbours, nearest[run], k)
 
-    def _weigh(self, index: Index, found: Neighbours, nearest: Floats, k: float) -> Floats:
+    def _weigh(self, index: Index, neighbours: Neighbours, nearest: Floats, k: float) -> Floats:
         kind = KERNELS.index(self.kernel)
         shape = float(self.power if self.kernel == "bounded" else self.steepness)
-        return kernel_weights(found, nearest, kind, k, shape, index.data["weights"])
+        return kernel_weights(neighbours, nearest, kind, k, shape, index.data["weights"])
 
     def _reach(self, nearest: Floats, k: float) -> Floats:
         """The squared distance at which the weight falls to ``cutoff``, or that of the nearest."""
@@ -152,8 +149,8 @@ class KernelRegressor(MeanRegressor):
                 reach = (1 - self.cutoff) ** (2 / self.power) * k**2
         return np.maximum(reach, nearest * (1 + TIE))
 
-    def _learn(self, points: Points, summary: Summary, room: int) -> Index:
-        index = super()._learn(points, summary, room)
+    def _learn(self, points: Points, summary: Summary, n_spare: int) -> Index:
+        index = super()._learn(points, summary, n_spare)
         self.bandwidth_ = index.metric.unit if self.bandwidth == "auto" else float(self.bandwidth)
         self.loo_errors_: dict[float, float] = {}
         if self.bandwidth == "auto" and len(points.counts) > 1:
@@ -163,14 +160,16 @@ class KernelRegressor(MeanRegressor):
 
     def _choose_bandwidth(self, trials: Trials) -> None:
         """Double a narrow width until the error has risen twice, then refine the best one."""
-        nearest = np.concatenate([found.edges for _, _, found in trials.nearest([1])])
+        nearest = np.concatenate([neighbours.edges for _, _, neighbours in trials.nearest([1])])
         errors: dict[float, float] = {}
 
         def measure(k: float) -> float:
             errors[k] = 0.0
-            for run, found in trials.search(trials.queries._replace(radii=self._reach(nearest, k))):
-                weights = self._weigh(trials.index, found, nearest[run], k)
-                errors[k] += mean_error(trials, run, found, weights)
+            for run, neighbours in trials.search(
+                trials.queries._replace(radii=self._reach(nearest, k))
+            ):
+                weights = self._weigh(trials.index, neighbours, nearest[run], k)
+                errors[k] += mean_error(trials, run, neighbours, weights)
             return errors[k]
 
         def best() -> float:
@@ -178,7 +177,9 @@ class KernelRegressor(MeanRegressor):
 
         # The yardstick is the usual distance to the nearest other point, whatever the counts.
         tree = trials.index.tree._replace(counts=np.ones(len(trials.index.tree.counts)))
-        gaps = np.concatenate([found.edges for _, found in neighbourhoods(tree, trials.queries, 2)])
+        gaps = np.concatenate(
+            [neighbours.edges for _, neighbours in neighbourhoods(tree, trials.queries, 2)]
+        )
         usual = np.sqrt(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
         previous, rises = np.inf, 0
         for k in usual * 2.0 ** np.arange(-3, 16):

@@ -108,25 +108,25 @@ class Trials:
     ) -> Iterator[tuple[slice, Neighbours]]:
         """Runs of the trials, with at least k other examples each, or all within the radii."""
         hidden = self.points.hidden
-        for run, found in neighbourhoods(self.index.tree, queries, k + hidden.max(), most=most):
-            own = _entries_of(found, self.positions[run])
-            found.counts[own] -= hidden[run]
-            found.squares[own[found.counts[own] == 0]] = np.nan
-            yield run, found
+        for run, near in neighbourhoods(self.index.tree, queries, k + hidden.max(), most=most):
+            own = _entries_of(near, self.positions[run])
+            near.counts[own] -= hidden[run]
+            near.squares[own[near.counts[own] == 0]] = np.nan
+            yield run, near
 
     def nearest(
         self, sizes: list[Any], most: int = 1024
     ) -> Iterator[tuple[int, slice, Neighbours]]:
         """The neighbours for each of the rising ``sizes``, by its number, from one search."""
-        for run, found in self.search(self.queries, sizes[-1], most):
+        for run, near in self.search(self.queries, sizes[-1], most):
             for number in reversed(range(len(sizes))):
-                found = narrow(found, float(sizes[number]))
-                yield number, run, found
+                near = narrow(near, float(sizes[number]))
+                yield number, run, near
 
-    def leverages(self, run: slice, found: Neighbours, weights: Floats) -> Floats:
+    def leverages(self, run: slice, near: Neighbours, weights: Floats) -> Floats:
         """The share of the weights that one example has, of those left at the trial's own point."""
-        own = _entries_of(found, self.positions[run])
-        return (own >= 0) * weights[own] / found.counts[own].clip(1) / found.sums(weights)
+        own = _entries_of(near, self.positions[run])
+        return (own >= 0) * weights[own] / near.counts[own].clip(1) / near.sums(weights)
 
     def error(self, run: slice, misses: Floats, leverages: Floats) -> Any:
         """What a run adds to the mean squared error, from the misses of its points' mean targets.
@@ -139,12 +139,12 @@ class Trials:
 
 
 @kernel
-def _entries_of(found: Neighbours, positions: Ints) -> Ints:
+def _entries_of(near: Neighbours, positions: Ints) -> Ints:
     """The entry at which each query's list has the given position, or -1."""
     entries = np.full(len(positions), -1)
     for q, position in enumerate(positions):
-        for entry in range(found.starts[q], found.starts[q + 1]):
-            if found.positions[entry] == position:
+        for entry in range(near.starts[q], near.starts[q + 1]):
+            if near.positions[entry] == position:
                 entries[q] = entry
                 break
     return entries

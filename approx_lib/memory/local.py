@@ -1,5 +1,6 @@
 """Local regression: a linear model of its own for every query (chapter 8)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ LEAST_SHRINKAGE = 1e-11
 
 @kernel(sums=True)
 def normal_equations(
-    found: Neighbours, w: Floats, features: Floats, f: Floats, queries: Floats
+    neighbours: Neighbours, w: Floats, features: Floats, f: Floats, queries: Floats
 ) -> tuple[Floats, Floats]:
     """ΦᵀWΦ and ΦᵀWy for each query: the normal equations (13.27), with weights that sum to 1.
 
@@ -36,11 +37,11 @@ def normal_equations(
     """
     n = queries.shape[1]
     matrices, rights = np.empty((len(queries), n + 1, n + 1)), np.empty((len(queries), n + 1))
-    longest = np.diff(found.starts).max()
+    longest = np.diff(neighbours.starts).max()
     phi, y, weighted = np.ones((n + 1, longest)), np.empty(longest), np.empty(longest)
     for q in range(len(queries)):
-        entries = slice(found.starts[q], found.starts[q + 1])
-        positions, weights, count = found.positions[entries], w[entries], len(w[entries])
+        entries = slice(neighbours.starts[q], neighbours.starts[q + 1])
+        positions, weights, count = neighbours.positions[entries], w[entries], len(w[entries])
         total = 0.0
         for i in range(count):
             y[i] = f[np.uint64(positions[i])]
@@ -75,6 +76,7 @@ def solve_shrunken(matrices: Floats, rights: Floats, shrinkage: float) -> Any:
     return np.linalg.solve(matrices, rights)
 
 
+@dataclass(eq=False, repr=False)
 class LocalRegressor(RegressorMixin, MemoryEstimator):
     """Weighted least squares on the k nearest examples, evaluated at the query.
 
@@ -111,24 +113,11 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
 
     _scales = ("learned", "standard")
 
-    def __init__(
-        self,
-        n_neighbors: int | str = "auto",
-        *,
-        weights: str = "tricube",
-        shrinkage: float | str = "auto",
-        scale: Any = "learned",
-        metric: Any = None,
-        capacity: int | None = None,
-        eviction: str = "oldest",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors, self.weights, self.shrinkage = n_neighbors, weights, shrinkage
-        self.scale, self.metric = scale, metric
-        self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
-        self.n_jobs, self.verbose = n_jobs, verbose
+    n_neighbors: int | str = "auto"
+    _: KW_ONLY
+    weights: str = "tricube"
+    shrinkage: float | str = "auto"
+    scale: Any = "learned"
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The predictions and, if asked, the spread of the neighbours about each local model."""
@@ -139,19 +128,25 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
 
         def work(rows: Ints, queries: Queries) -> None:
             trend, features = self._features(values.take(rows, axis=0))
-            for run, found in neighbourhoods(index.tree, queries, k, most=self._most_queries()):
+            for run, neighbours in neighbourhoods(
+                index.tree, queries, k, most=self._most_queries()
+            ):
                 if self._store.counts_uses:
-                    self._count_uses(found)
-                w = neighbour_weights(found, k, scheme, data["weights"])
-                A, b = normal_equations(found, w, data["features"], data["targets"], features[run])
+                    self._count_uses(neighbours)
+                w = neighbour_weights(neighbours, k, scheme, data["weights"])
+                A, b = normal_equations(
+                    neighbours, w, data["features"], data["targets"], features[run]
+                )
                 v = solve_shrunken(A, b[..., None], self.shrinkage_)[..., 0]
                 means[rows[run]] = trend[run] + v[:, -1]
                 if return_std:
-                    phi = data["features"][found.positions] - found.repeated(features[run])
-                    fitted = (phi * found.repeated(v[:, :-1])).sum(axis=1) + found.repeated(
-                        v[:, -1]
+                    phi = data["features"][neighbours.positions] - neighbours.repeated(
+                        features[run]
                     )
-                    spreads[rows[run]] = found.spreads(w, data, fitted)
+                    fitted = (phi * neighbours.repeated(v[:, :-1])).sum(
+                        axis=1
+                    ) + neighbours.repeated(v[:, -1])
+                    spreads[rows[run]] = neighbours.spreads(w, data, fitted)
 
         index.for_blocks(work, schema, values, self.n_jobs, self.verbose)
         return (means, spreads) if return_std else means
@@ -173,7 +168,7 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
         trend, features = self._features(points.values)
         return super()._data(points) | {"targets": points.targets - trend, "features": features}
 
-    def _learn(self, points: Points, summary: Summary, room: int) -> Index:
+    def _learn(self, points: Points, summary: Summary, n_spare: int) -> Index:
         is_plain = self.shrinkage == 0
         self._trend, effects = defaults.fit_trend(
             self.schema_, points, summary, limited=not is_plain
@@ -190,7 +185,7 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
             # With one penalty for all, shrinking a feature makes its slope dearer.
             self._factors = relevance[self._columns]
             metric = make_metric(self.schema_, summary, self.scale, self.metric, relevance)
-            return self._make_index(points, metric, room)
+            return self._make_index(points, metric, n_spare)
 
         def judge(relevance: Floats, k: Any = None) -> Choice:
             trials = Trials(self.schema_, points, make_index(relevance), rows)
@@ -215,15 +210,15 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
         data, scheme = trials.index.data, WEIGHTS.index(self.weights)
         errors = np.zeros((len(sizes), len(shrinkages)))
         bends = np.zeros((*errors.shape, len(relevance)))
-        for i, run, found in trials.nearest(sizes, self._most_queries()):
+        for i, run, neighbours in trials.nearest(sizes, self._most_queries()):
             own = trials.positions[run]
-            w = neighbour_weights(found, float(sizes[i]), scheme, data["weights"])
+            w = neighbour_weights(neighbours, float(sizes[i]), scheme, data["weights"])
             A, b = normal_equations(
-                found, w, data["features"], data["targets"], data["features"][own]
+                neighbours, w, data["features"], data["targets"], data["features"][own]
             )
             # The second right-hand side is what one example at the query adds per unit of target.
             rights = np.stack([b, np.zeros_like(b)], axis=2)
-            rights[:, -1, 1] = trials.leverages(run, found, w)
+            rights[:, -1, 1] = trials.leverages(run, neighbours, w)
             for j, shrinkage in enumerate(shrinkages):
                 v, influence = solve_shrunken(A, rights, shrinkage).transpose(2, 0, 1)
                 errors[i, j] += trials.error(run, data["targets"][own] - v[:, -1], influence[:, -1])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -43,13 +44,13 @@ def k_nearest(index: Index, queries: Queries, k: float) -> Iterator[tuple[slice,
 
 
 @kernel(sums=True)
-def weighted_mean(found: Neighbours, w: Floats, f: Floats) -> Floats:
+def weighted_mean(near: Neighbours, w: Floats, f: Floats) -> Floats:
     """h(x*) = Σ w f(x) / Σ w, which is (13.36). With equal weights it is the mean (13.35)."""
-    h = np.empty(len(found.edges))
+    h = np.empty(len(near.edges))
     for q in range(len(h)):
         above = below = 0.0
-        for x in range(np.uint64(found.starts[q]), np.uint64(found.starts[q + 1])):
-            above += w[x] * f[np.uint64(found.positions[x])]
+        for x in range(np.uint64(near.starts[q]), np.uint64(near.starts[q + 1])):
+            above += w[x] * f[np.uint64(near.positions[x])]
             below += w[x]
         h[q] = above / below
     return h
@@ -73,21 +74,19 @@ class MeanRegressor(RegressorMixin, MemoryEstimator):
         data, (means, spreads) = self._index.data, np.empty((2, len(values)))
 
         def work(rows: Ints, queries: Queries) -> None:
-            for run, found, weights in self._weighted(queries):
-                means[rows[run]] = h = weighted_mean(found, weights, data["targets"])
+            for run, near, weights in self._weighted(queries):
+                means[rows[run]] = h = weighted_mean(near, weights, data["targets"])
                 if return_std:
-                    spreads[rows[run]] = found.spreads(weights, data, found.repeated(h))
+                    spreads[rows[run]] = near.spreads(weights, data, near.repeated(h))
 
         self._index.for_blocks(work, schema, values, self.n_jobs, self.verbose)
         return (means, spreads) if return_std else means
 
 
-def mean_error(trials: Trials, run: slice, found: Neighbours, weights: Floats) -> float:
+def mean_error(trials: Trials, run: slice, near: Neighbours, weights: Floats) -> float:
     """What a run of trials adds to the leave-one-out error of the weighted mean."""
-    misses = trials.points.targets[run] - weighted_mean(
-        found, weights, trials.index.data["targets"]
-    )
-    return trials.error(run, misses, trials.leverages(run, found, weights))
+    misses = trials.points.targets[run] - weighted_mean(near, weights, trials.index.data["targets"])
+    return trials.error(run, misses, trials.leverages(run, near, weights))
 
 
 class _Neighbors(MemoryEstimator):
@@ -100,18 +99,18 @@ class _Neighbors(MemoryEstimator):
         check_number("n_neighbors", self.n_neighbors, 0, above=True, also=["auto"])
         check_choice("weights", self.weights, WEIGHTS)
 
-    def _weigh(self, index: Index, found: Neighbours, k: float) -> Floats:
+    def _weigh(self, index: Index, near: Neighbours, k: float) -> Floats:
         scheme = WEIGHTS.index(self.weights)
-        return neighbour_weights(found, float(k), scheme, index.data["weights"])
+        return neighbour_weights(near, float(k), scheme, index.data["weights"])
 
     def _weighted(self, queries: Queries) -> Iterator[tuple[slice, Neighbours, Floats]]:
-        for run, found in k_nearest(self._index, queries, self.n_neighbors_):
+        for run, near in k_nearest(self._index, queries, self.n_neighbors_):
             if self._store.counts_uses:
-                self._count_uses(found)
-            yield run, found, self._weigh(self._index, found, self.n_neighbors_)
+                self._count_uses(near)
+            yield run, near, self._weigh(self._index, near, self.n_neighbors_)
 
-    def _learn(self, points: Points, summary: Summary, room: int) -> Index:
-        index = super()._learn(points, summary, room)
+    def _learn(self, points: Points, summary: Summary, n_spare: int) -> Index:
+        index = super()._learn(points, summary, n_spare)
         self.n_neighbors_ = 1 if self.n_neighbors == "auto" else self.n_neighbors
         self.loo_errors_: dict[int, float] = {}
         if self.n_neighbors == "auto" and len(points.counts) > 1:
@@ -125,6 +124,7 @@ class _Neighbors(MemoryEstimator):
         raise NotImplementedError
 
 
+@dataclass(eq=False, repr=False)
 class NeighborsRegressor(_Neighbors, MeanRegressor):
     """The mean target of the k nearest examples (13.35); with k = 1, the rule (13.34).
 
@@ -151,32 +151,19 @@ class NeighborsRegressor(_Neighbors, MeanRegressor):
     array([ 0.,  5., 10.])
     """
 
-    def __init__(
-        self,
-        n_neighbors: int | str = "auto",
-        *,
-        weights: str = "uniform",
-        scale: Any = "standard",
-        metric: Any = None,
-        capacity: int | None = None,
-        eviction: str = "oldest",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors, self.weights = n_neighbors, weights
-        self.scale, self.metric = scale, metric
-        self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
-        self.n_jobs, self.verbose = n_jobs, verbose
+    n_neighbors: int | str = "auto"
+    _: KW_ONLY
+    weights: str = "uniform"
 
     def _choose(self, trials: Trials, sizes: list[int]) -> None:
         errors = np.zeros(len(sizes))
-        for i, run, found in trials.nearest(sizes):
-            errors[i] += mean_error(trials, run, found, self._weigh(trials.index, found, sizes[i]))
+        for i, run, near in trials.nearest(sizes):
+            errors[i] += mean_error(trials, run, near, self._weigh(trials.index, near, sizes[i]))
         self.n_neighbors_ = sizes[first_least(errors)[0]]
         self.loo_errors_ = dict(zip(sizes, (trials.unit * np.sqrt(errors)).tolist()))
 
 
+@dataclass(eq=False, repr=False)
 class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
     """The vote of the k nearest examples, as an estimate of each class's probability.
 
@@ -212,24 +199,10 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
 
     _target = "labels"
 
-    def __init__(
-        self,
-        n_neighbors: int | str = "auto",
-        *,
-        weights: str = "uniform",
-        smoothing: float | str = "auto",
-        scale: Any = "standard",
-        metric: Any = None,
-        capacity: int | None = None,
-        eviction: str = "oldest",
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.n_neighbors, self.weights, self.smoothing = n_neighbors, weights, smoothing
-        self.scale, self.metric = scale, metric
-        self.capacity, self.eviction, self.random_state = capacity, eviction, random_state
-        self.n_jobs, self.verbose = n_jobs, verbose
+    n_neighbors: int | str = "auto"
+    _: KW_ONLY
+    weights: str = "uniform"
+    smoothing: float | str = "auto"
 
     @atomic
     def partial_fit(
@@ -258,10 +231,10 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
 
         def work(rows: Ints, queries: Queries) -> None:
             for part in blocks(len(rows), 2**22 // n_classes):
-                for run, found, weights in self._weighted(queries.part(part)):
-                    shares, votes = _shares_of_votes(found, weights)
-                    voted = self._columns[self._index.data["targets"][found.positions].astype(int)]
-                    cells = found.repeated(n_classes * np.arange(len(votes))) + voted
+                for run, near, weights in self._weighted(queries.part(part)):
+                    shares, votes = _shares_of_votes(near, weights)
+                    voted = self._columns[self._index.data["targets"][near.positions].astype(int)]
+                    cells = near.repeated(n_classes * np.arange(len(votes))) + voted
                     table = np.bincount(cells, shares, len(votes) * n_classes).reshape(
                         -1, n_classes
                     )
@@ -275,18 +248,18 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
         super()._check_parameters()
         check_number("smoothing", self.smoothing, 0, also=["auto"])
 
-    def _learn(self, points: Points, summary: Summary, room: int) -> Index:
+    def _learn(self, points: Points, summary: Summary, n_spare: int) -> Index:
         is_plain = self.n_neighbors != "auto" and not isinstance(self.scale, str)
         self.smoothing_ = float(not is_plain if self.smoothing == "auto" else self.smoothing)
-        return super()._learn(points, summary, room)
+        return super()._learn(points, summary, n_spare)
 
     def _choose(self, trials: Trials, sizes: list[int]) -> None:
         smoothings = SMOOTHINGS if self.smoothing == "auto" else np.array([self.smoothing_])
         losses, classes = np.zeros((len(sizes), len(smoothings))), trials.index.data["targets"]
-        for i, run, found in trials.nearest(sizes):
-            shares, votes = _shares_of_votes(found, self._weigh(trials.index, found, sizes[i]))
+        for i, run, near in trials.nearest(sizes):
+            shares, votes = _shares_of_votes(near, self._weigh(trials.index, near, sizes[i]))
             truth = trials.points.targets[run]
-            right = found.sums(shares * (classes[found.positions] == found.repeated(truth)))
+            right = near.sums(shares * (classes[near.positions] == near.repeated(truth)))
             p = smoothed_share(right, votes, self._priors()[truth.astype(int)], smoothings[:, None])
             losses[i] -= np.log(p.clip(1e-15, 1)) @ trials.shares[run]
         i, j = first_least(losses)
@@ -329,9 +302,9 @@ class NeighborsClassifier(LabelClassifierMixin, _Neighbors):
         self._totals = np.pad(self._totals, (0, len(labels) - len(self._totals)))
 
 
-def _shares_of_votes(found: Neighbours, weights: Floats) -> tuple[Floats, Floats]:
+def _shares_of_votes(near: Neighbours, weights: Floats) -> tuple[Floats, Floats]:
     """Each entry's share of its query's weight, and how many equal votes would be as reliable."""
     # Nearer voters count a trace more, which decides nothing but a tie.
-    weights = weights * (1 - TIE * found.squares / found.repeated(found.edges + 1e-300))
-    shares = weights / found.repeated(found.sums(weights))
-    return shares, 1 / found.sums(shares**2 / found.counts)
+    weights = weights * (1 - TIE * near.squares / near.repeated(near.edges + 1e-300))
+    shares = weights / near.repeated(near.sums(weights))
+    return shares, 1 / near.sums(shares**2 / near.counts)

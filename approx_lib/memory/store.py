@@ -4,6 +4,7 @@ import copy
 import math
 import sys
 import threading
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -105,18 +106,18 @@ class Store:
         return victims
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MemoryEstimator(TableEstimator):
     """A store of examples and an index over it. Subclasses say what to learn and how to answer."""
 
     _scales: ClassVar[tuple[str, ...]] = ("standard",)
-    scale: Any
-    metric: Any
-    capacity: int | None
-    eviction: str
-    random_state: Any
-    n_jobs: int | None
-    verbose: Any
-    _index: Index
+    scale: Any = "standard"
+    metric: Any = None
+    capacity: int | None = None
+    eviction: str = "oldest"
+    random_state: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -152,11 +153,11 @@ class MemoryEstimator(TableEstimator):
             raise ValueError("capacity or eviction has changed since the last call. Call fit.")
         targets, relearn = self._targets(examples, reset), reset or self._is_outdated(examples)
         # An index that was mapped from a file cannot be written to.
-        if relearn or len(targets) > self._room() or not self._index.rows.flags.writeable:
+        if relearn or len(targets) > self._n_spare() or not self._index.rows.flags.writeable:
             self._store = copy.deepcopy(self._store)  # If anything fails, the old one is intact.
             self._store.add(examples, targets)
             # With room for about √n newcomers, scanning them costs as much as rebuilding does.
-            self._rebuild(relearn, room=0 if reset else 16 * math.isqrt(self._store.size))
+            self._rebuild(relearn, n_spare=0 if reset else 16 * math.isqrt(self._store.size))
         else:
             held, index = self._store.size, self._index
             slots = self._store.add(examples, targets)
@@ -168,7 +169,7 @@ class MemoryEstimator(TableEstimator):
             index.insert(slots, points.values, points.counts, **self._data(points))
         return self
 
-    def _room(self) -> int:
+    def _n_spare(self) -> int:
         return len(self._index.rows) - self._index.size
 
     def _is_outdated(self, examples: Examples) -> bool:
@@ -186,28 +187,28 @@ class MemoryEstimator(TableEstimator):
         fields = (rows[name].copy() for name in ("values", "count", "weight", "f"))
         return Points(*fields, np.zeros(len(rows)), rows["count"])  # type: ignore[call-arg]
 
-    def _rebuild(self, relearn: bool, room: int) -> None:
+    def _rebuild(self, relearn: bool, n_spare: int) -> None:
         rows = self._points(slice(self._store.size))
         points = merge(*rows[:4], classes=self._target == "labels")
         if relearn:
             summary = ordinary_summary(self.schema_, points.values, points.counts * points.weights)
-            self._index = self._learn(points, summary, room)
+            self._index = self._learn(points, summary, n_spare)
             self._learnt_at, self.alpha_ = self._store.n_seen, self._index.metric.alpha
             self._range = 2 * summary.low - summary.high, 2 * summary.high - summary.low
         if self.capacity is not None:  # A row that can be evicted must remain a point of its own.
-            self._index = self._make_index(rows, self._index.metric, room)
+            self._index = self._make_index(rows, self._index.metric, n_spare)
             self._positions = np.argsort(self._index.rows[: self._index.size])
-            self._positions = np.append(self._positions, np.zeros(room, np.int64))
+            self._positions = np.append(self._positions, np.zeros(n_spare, np.int64))
         elif not relearn:
-            self._index = self._make_index(points, self._index.metric, room)
+            self._index = self._make_index(points, self._index.metric, n_spare)
 
-    def _learn(self, points: Points, summary: Summary, room: int) -> Index:
+    def _learn(self, points: Points, summary: Summary, n_spare: int) -> Index:
         """Index the points under the metric. Subclasses also choose what the user left open."""
         metric = make_metric(self.schema_, summary, self.scale, self.metric)
-        return self._make_index(points, metric, room)
+        return self._make_index(points, metric, n_spare)
 
-    def _make_index(self, points: Points, metric: Metric, room: int) -> Index:
-        return Index(metric, points.values, points.counts, room, **self._data(points))
+    def _make_index(self, points: Points, metric: Metric, n_spare: int) -> Index:
+        return Index(metric, points.values, points.counts, n_spare, **self._data(points))
 
     def _data(self, points: Points) -> dict[str, Floats]:
         """What the index keeps about each point."""
@@ -216,8 +217,8 @@ class MemoryEstimator(TableEstimator):
     def _targets(self, examples: Examples, reset: bool) -> Floats:
         return examples.targets
 
-    def _count_uses(self, found: Neighbours, used: Any = slice(None)) -> None:
-        self._store.count_uses(self._index.rows[found.positions[used]], len(found.edges))
+    def _count_uses(self, neighbours: Neighbours, used: Any = slice(None)) -> None:
+        self._store.count_uses(self._index.rows[neighbours.positions[used]], len(neighbours.edges))
 
     def _check_parameters(self) -> None:
         check_number("capacity", self.capacity, 1, integer=True, also=[None])

@@ -1,5 +1,6 @@
 """The randomised representation: on which side of each random hyperplane an example lies."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +34,7 @@ def random_features(phi: Floats, r: Floats, thresholds: Floats) -> Any:
     return xi(y)
 
 
+@dataclass(eq=False, repr=False)
 class RandomThresholdFeatures(TransformerMixin, TableEstimator):
     """Binary features ξ(r · (φ - c)) with random r and c: ``random_features``, (13.30′).
 
@@ -77,20 +79,14 @@ class RandomThresholdFeatures(TransformerMixin, TableEstimator):
 
     _target = None
 
-    def __init__(
-        self,
-        n_components: int = 200,
-        *,
-        max_inputs: int | None = 3,
-        coefficients: str = "normal",
-        offsets: bool = True,
-        ranges: Any = None,
-        spacing: str = "balanced",
-        random_state: Any = 0,
-    ) -> None:
-        self.n_components, self.max_inputs = n_components, max_inputs
-        self.coefficients, self.offsets = coefficients, offsets
-        self.ranges, self.spacing, self.random_state = ranges, spacing, random_state
+    n_components: int = 200
+    _: KW_ONLY
+    max_inputs: int | None = 3
+    coefficients: str = "normal"
+    offsets: bool = True
+    ranges: Any = None
+    spacing: str = "balanced"
+    random_state: Any = 0
 
     @atomic
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 from typing import Any, Self
 
@@ -233,6 +234,7 @@ class TiledEstimator(TableEstimator):
         return list(combinations(columns, size))
 
 
+@dataclass(eq=False, repr=False)
 class TileCoder(TransformerMixin, TiledEstimator):
     """Sparse binary features (13.32): one active tile in each of several shifted grids.
 
@@ -285,22 +287,16 @@ class TileCoder(TransformerMixin, TiledEstimator):
 
     _target = None
 
-    def __init__(
-        self,
-        n_tilings: int = 8,
-        intervals: Any = "auto",
-        *,
-        groups: Any = "auto",
-        ranges: Any = None,
-        spacing: str = "balanced",
-        offsets: Any = "spread",
-        table_size: int | None = None,
-        hashing: str = "mix",
-        sparse_output: bool = True,
-    ) -> None:
-        self.n_tilings, self.intervals, self.groups = n_tilings, intervals, groups
-        self.ranges, self.spacing, self.offsets = ranges, spacing, offsets
-        self.table_size, self.hashing, self.sparse_output = table_size, hashing, sparse_output
+    n_tilings: int = 8
+    intervals: Any = "auto"
+    _: KW_ONLY
+    groups: Any = "auto"
+    ranges: Any = None
+    spacing: str = "balanced"
+    offsets: Any = "spread"
+    table_size: int | None = None
+    hashing: str = "mix"
+    sparse_output: bool = True
 
     @atomic
     def fit(self, X: Any, y: Any = None) -> Self:

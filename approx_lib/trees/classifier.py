@@ -1,6 +1,7 @@
 """A decision tree that estimates the probabilities of classes. Appendix G derives it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -31,7 +32,7 @@ PRICES = np.geomspace(0.5, 32, 13)
 """What a test may be asked to save, in the log loss of the training set."""
 N_FOLDS, ENOUGH_HELD_OUT = 5, 10_000
 """No further fold is tried once this many examples have judged the prices."""
-MISTAKE, LUCK = 3.0, 7.0
+MISTAKE_LOSS, CHANCE_DIFFERENCE = 3.0, 7.0
 """The log loss that a held-out mistake counts as, and a difference that luck could make."""
 LEAST_PROBABILITY = 1e-12
 """Each level shrinks the probability of an absent class, and a deep tree would round it to 0."""
@@ -62,8 +63,10 @@ def vote_on_price(log_losses: Floats, mistakes: Floats) -> float:
     would lose small leaves that are more often right than wrong. But mistakes are a noisy guide, so
     a price whose log loss is worse than the highest price's has no vote.
     """
-    costs = np.where(log_losses <= log_losses[-1] + 1e-6, log_losses + MISTAKE * mistakes, np.inf)
-    return float(np.exp(softmax(-costs / LUCK) @ np.log(PRICES)))
+    costs = np.where(
+        log_losses <= log_losses[-1] + 1e-6, log_losses + MISTAKE_LOSS * mistakes, np.inf
+    )
+    return float(np.exp(softmax(-costs / CHANCE_DIFFERENCE) @ np.log(PRICES)))
 
 
 def estimate(tree: Tree, losses: Floats, price: float) -> tuple[Floats, Floats]:
@@ -97,6 +100,7 @@ def _estimate(
             probabilities[k, d] = max(prior + part * (own - prior), LEAST_PROBABILITY)
 
 
+@dataclass(eq=False, repr=False)
 class TreeClassifier(LabelClassifierMixin, SingleTree):
     """A decision tree that is pruned and smoothed for the log loss of its probabilities.
 
@@ -143,25 +147,14 @@ class TreeClassifier(LabelClassifierMixin, SingleTree):
 
     _target = "labels"
 
-    def __init__(
-        self,
-        criterion: str = "gini",
-        nominal_tests: str = "membership",
-        min_samples_leaf: float = 1,
-        max_depth: int | None = None,
-        max_bins: int | None = 256,
-        pruning: str | None = "estimate",
-        price: float | str = "auto",
-        random_state: Any = 0,
-    ) -> None:
-        self.criterion = criterion
-        self.nominal_tests = nominal_tests
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.max_bins = max_bins
-        self.pruning = pruning
-        self.price = price
-        self.random_state = random_state
+    criterion: str = "gini"
+    nominal_tests: str = "membership"
+    min_samples_leaf: float = 1
+    max_depth: int | None = None
+    max_bins: int | None = 256
+    pruning: str | None = "estimate"
+    price: float | str = "auto"
+    random_state: Any = 0
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class of each row."""

@@ -1,5 +1,6 @@
 """Model trees boosted on cross-validation folds, which also say when to stop."""
 
+from dataclasses import dataclass
 from operator import methodcaller
 from typing import Any, Self
 
@@ -101,6 +102,7 @@ def _single_share(chains: list[Chain]) -> float:
     return float(np.clip(along / across, 0, 1) ** 2) if across > 1e-12 else 1.0
 
 
+@dataclass(eq=False, repr=False)
 class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
     """Boosted model trees that choose their own number.
 
@@ -141,23 +143,13 @@ class ModelTreeEnsembleRegressor(RegressorMixin, TableEstimator):
     True
     """
 
-    def __init__(
-        self,
-        learning_rate: float = 0.3,
-        max_rounds: int = 300,
-        max_depth: int | str = "auto",
-        min_samples_leaf: float | str = "auto",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.learning_rate = learning_rate
-        self.max_rounds = max_rounds
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    learning_rate: float = 0.3
+    max_rounds: int = 300
+    max_depth: int | str = "auto"
+    min_samples_leaf: float | str = "auto"
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:

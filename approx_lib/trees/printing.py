@@ -9,7 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from approx_lib.core.attribute import Attribute, tidy
-from approx_lib.trees.rules import Condition, Description, Formula, Rule, Term, shortest, spell
+from approx_lib.trees.rules import (
+    Condition,
+    Description,
+    LinearFormula,
+    Rule,
+    Term,
+    shortest,
+    spell,
+)
 
 WIDTH = 100
 IMPORTS = {
@@ -107,7 +115,7 @@ def _as_set(labels: Iterable[object]) -> str:
 
 
 def write_formula(
-    formula: Formula, terms: dict[int, Term], names: dict[int, str], tolerance: float
+    formula: LinearFormula, terms: dict[int, Term], names: dict[int, str], tolerance: float
 ) -> str:
     """A formula with each term good to ``tolerance``. The intercept makes up for the rounding."""
     intercept, products = formula.intercept, ""

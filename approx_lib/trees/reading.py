@@ -15,7 +15,7 @@ from approx_lib.core.compile import Floats
 from approx_lib.core.estimator import TableEstimator, check_number
 from approx_lib.trees.nodes import HIGH, INTERCEPT, LEAF, LOW, Tree, without_trend
 from approx_lib.trees.printing import Names, as_text, count_coefficients, counted, write_formula
-from approx_lib.trees.rules import Description, Formula, Rule, Term, walk
+from approx_lib.trees.rules import Description, LinearFormula, Rule, Term, walk
 
 DIGITS = 4
 DAY = 86400.0
@@ -205,14 +205,14 @@ class ReadableModelTree(ReadableTree):
         table = {label: min(max(code, low), high) for label, code in attribute.codes.items()}
         return Term(name, mean, deviation, table or None, origin, (low, high))
 
-    def _formula(self, model: Floats, terms: dict[int, Term]) -> Formula:
+    def _formula(self, model: Floats, terms: dict[int, Term]) -> LinearFormula:
         centre, unit = self._units
         slopes = {j: float(model[j]) * unit / t.deviation for j, t in terms.items() if model[j]}
         intercept, low, high = (centre + unit * model[[INTERCEPT, LOW, HIGH]]).tolist()
         intercept -= sum(slope * terms[j].mean for j, slope in slopes.items())
-        return Formula(intercept, slopes, low, high)
+        return LinearFormula(intercept, slopes, low, high)
 
-    def _net_formula(self, node: int, terms: dict[int, Term]) -> Formula:
+    def _net_formula(self, node: int, terms: dict[int, Term]) -> LinearFormula:
         """With the trend written out, so that a slope is the whole effect of its term."""
         return self._formula(without_trend(self.tree_.models[node], self.features_.trend), terms)
 

@@ -1,6 +1,7 @@
 """The model tree: tests that divide the domain, and a linear model for each part."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ M5_PRIME: dict[str, Any] = {
 USUAL_LEAF, RARE_LEAF = 10, 5.0
 
 
+@dataclass(eq=False, repr=False)
 class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     """A tree with a linear model in each leaf, which prints as the formula that it computes.
 
@@ -92,36 +94,20 @@ class ModelTreeRegressor(RegressorMixin, SingleTree, ReadableModelTree):
     if x > 49.5: y = -49.5 + x
     """
 
-    def __init__(
-        self,
-        criterion: str = "residual",
-        leaf_model: str = "ridge",
-        min_samples_leaf: float | str = "auto",
-        min_samples_split: float = 0,
-        min_spread: float = 0.0,
-        stop_at_zero_gain: bool = False,
-        max_depth: int | None = None,
-        max_bins: int | None = 32,
-        trend_tests: bool = True,
-        *,
-        pruning: str | None = "estimate",
-        smoothing: str | None = None,
-        extrapolation: float | None = 0.1,
-        random_state: Any = 0,
-    ) -> None:
-        self.criterion = criterion
-        self.leaf_model = leaf_model
-        self.min_samples_leaf = min_samples_leaf
-        self.min_samples_split = min_samples_split
-        self.min_spread = min_spread
-        self.stop_at_zero_gain = stop_at_zero_gain
-        self.max_depth = max_depth
-        self.max_bins = max_bins
-        self.trend_tests = trend_tests
-        self.pruning = pruning
-        self.smoothing = smoothing
-        self.extrapolation = extrapolation
-        self.random_state = random_state
+    criterion: str = "residual"
+    leaf_model: str = "ridge"
+    min_samples_leaf: float | str = "auto"
+    min_samples_split: float = 0
+    min_spread: float = 0.0
+    stop_at_zero_gain: bool = False
+    max_depth: int | None = None
+    max_bins: int | None = 32
+    trend_tests: bool = True
+    _: KW_ONLY
+    pruning: str | None = "estimate"
+    smoothing: str | None = None
+    extrapolation: float | None = 0.1
+    random_state: Any = 0
 
     def predict(self, X: Any) -> Floats:
         """The value of each row under the model of the leaf that it reaches."""

@@ -149,7 +149,7 @@ class Term(NamedTuple):
     limits: tuple[float, float] = (-np.inf, np.inf)
 
 
-class Formula(NamedTuple):
+class LinearFormula(NamedTuple):
     """An intercept, and a slope for some columns' terms. The sum is kept within the bounds."""
 
     intercept: float
@@ -225,9 +225,9 @@ class Description(NamedTuple):
     classes: tuple[Any, ...] = ()
     terms: dict[int, Term] = {}
     """By column, those that a formula or a test needs. One past the last column is the trend."""
-    formulas: dict[int, Formula] = {}
+    formulas: dict[int, LinearFormula] = {}
     """By leaf."""
-    trend: Formula | None = None
+    trend: LinearFormula | None = None
     deviation: float = 1.0
     """Of the target."""
 

@@ -114,12 +114,12 @@ def _dense_chi_squares(
 
 def pairwise_chi_squares(codes: Any, sizes: Ints, weights: Floats) -> Floats:
     """The χ² of every two rows of ``codes``, below the diagonal."""
-    room = min(CACHED_CELLS, len(weights) / 8) / np.mean(sizes)
+    most_cells = min(CACHED_CELLS, len(weights) / 8) / np.mean(sizes)
     chi2, first = np.zeros((len(codes), len(codes))), 0
     while first < len(codes) - 1:
         # As many anchors as keep their table small: 12 bits fill the cache by themselves.
         products = np.cumprod(sizes[first : first + 12], dtype=float)
-        last = first + max(int(np.sum(products <= room)), 1)
+        last = first + max(int(np.sum(products <= most_cells)), 1)
         chi2[first + 1 :, first:last] = chi_squares(
             codes[first:last], codes[first + 1 :], sizes[first + 1 :], weights
         )

@@ -1,6 +1,7 @@
 """Pairwise tests: which attributes depend on the class, and which on each other."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +28,7 @@ from approx_lib.induction.dependence.coding import (
     refuse_ambiguous_weights,
     with_its_kind,
 )
-from approx_lib.induction.dependence.transformers import Selector
+from approx_lib.induction.dependence.transformers import ColumnSelector
 
 MOST_NUMBERS_SHOWN = 15
 
@@ -130,7 +131,8 @@ def association(
     return association_frame(examples.schema.names, columns, chi2, bias_correction)
 
 
-class RelevanceSelector(Selector):
+@dataclass(eq=False, repr=False)
+class RelevanceSelector(ColumnSelector):
     """Keep the attributes that depend significantly on the class by (9.1), each taken by itself.
 
     Parameters
@@ -156,18 +158,11 @@ class RelevanceSelector(Selector):
     ['sky']
     """
 
-    def __init__(
-        self,
-        alpha: float = 0.05,
-        *,
-        correction: str | None = "holm",
-        bins: int | None = DEFAULT_BINS,
-        max_features: int | None = None,
-    ):
-        self.alpha = alpha
-        self.correction = correction
-        self.bins = bins
-        self.max_features = max_features
+    alpha: float = 0.05
+    _: KW_ONLY
+    correction: str | None = "holm"
+    bins: int | None = DEFAULT_BINS
+    max_features: int | None = None
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -77,7 +78,7 @@ class ColumnEditor(TransformerMixin, TableEstimator):
         return np.array(self._input_names(input_features), dtype=object)[list(self._kept)]
 
 
-class Selector(ColumnEditor):
+class ColumnSelector(ColumnEditor):
     """Keeps the columns marked in ``support_``."""
 
     def _keep(self, positions: Any) -> None:
@@ -148,6 +149,7 @@ class _Merger(ColumnEditor):
         return group_values(counts, ordered, self.alpha, self.threshold, most)
 
 
+@dataclass(eq=False, repr=False)
 class ValueMerger(_Merger):
     """Merge the values of each discrete attribute that the class does not tell apart, by (9.6).
 
@@ -182,12 +184,10 @@ class ValueMerger(_Merger):
     [['a', 'b'], ['c'], ['d']]
     """
 
-    def __init__(
-        self, alpha: float = 0.05, *, threshold: float | None = None, max_groups: int | None = None
-    ):
-        self.alpha = alpha
-        self.threshold = threshold
-        self.max_groups = max_groups
+    alpha: float = 0.05
+    _: KW_ONLY
+    threshold: float | None = None
+    max_groups: int | None = None
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
@@ -223,6 +223,7 @@ class ValueMerger(_Merger):
         return _Lookup(j, column.values, np.append(groups, self.unseen_[name]), ordered)
 
 
+@dataclass(eq=False, repr=False)
 class Discretizer(_Merger):
     """Cut each continuous attribute into intervals, by merging neighbouring values by (9.6).
 
@@ -251,12 +252,10 @@ class Discretizer(_Merger):
     {'x0': [32.5, 69.5]}
     """
 
-    def __init__(
-        self, alpha: float = 0.05, *, threshold: float | None = None, max_bins: int | None = None
-    ):
-        self.alpha = alpha
-        self.threshold = threshold
-        self.max_bins = max_bins
+    alpha: float = 0.05
+    _: KW_ONLY
+    threshold: float | None = None
+    max_bins: int | None = None
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
@@ -295,6 +294,7 @@ class _Product(NamedTuple):
         return _as_categories(groups, self.groups.max() + 1, ordered=False)
 
 
+@dataclass(eq=False, repr=False)
 class DependencyReducer(ColumnEditor):
     """Drop attributes that others determine, and merge those that nearly determine each other.
 
@@ -327,9 +327,9 @@ class DependencyReducer(ColumnEditor):
     {'half': 'a'}
     """
 
-    def __init__(self, min_association: float = 0.8, *, alpha: float = 0.05):
-        self.min_association = min_association
-        self.alpha = alpha
+    min_association: float = 0.8
+    _: KW_ONLY
+    alpha: float = 0.05
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:

@@ -1,7 +1,7 @@
 """Choosing a subset of the attributes, around a learner or without one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from math import comb, log10
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from approx_lib.induction.dependence.coding import (
     refuse_ambiguous_weights,
     with_its_kind,
 )
-from approx_lib.induction.dependence.transformers import Selector
+from approx_lib.induction.dependence.transformers import ColumnSelector
 from approx_lib.induction.evaluation import Verdict, make_folds, take_rows
 from approx_lib.induction.search import Outcome, greedy_search
 from approx_lib.induction.selection.judges import (
@@ -73,21 +73,21 @@ class SubsetSearch:
             )
         return replace(self, patience=None, beam_width=count)._run((), self._larger, self._choose)
 
-    def with_small_subsets_tried(self, found: Outcome, n_examples: int) -> Outcome:
-        """``found``, or a smaller subset that determines the class, among all that time allows.
+    def with_small_subsets_tried(self, greedy: Outcome, n_examples: int) -> Outcome:
+        """``greedy``, or a smaller subset that determines the class, among all that time allows.
 
         Among many attributes every row is unique, and greedy search takes its first steps blind.
         """
-        others = [tuple(k for k in self.usable if k != j) for j in found.state]
+        others = [tuple(k for k in self.usable if k != j) for j in greedy.state]
         if not any(map(self._is_enough, self.judge(others))):
-            return found  # No subset can do without any of these.
+            return greedy  # No subset can do without any of these.
         # A subset costs as much in calls as a pass over 2,000 examples does.
         affordable, size = SPARE_WORK / (n_examples + 2000), 0
-        while size + 1 < len(found.state) and self._count(size + 1) <= affordable:
+        while size + 1 < len(greedy.state) and self._count(size + 1) <= affordable:
             size += 1
         smaller = replace(self, largest=size).exhaustive()
         is_better = self._is_enough(smaller.rounds[smaller.best].verdict)
-        return _joined(found, smaller) if is_better else found
+        return _joined(greedy, smaller) if is_better else greedy
 
     def _count(self, largest: int) -> int:
         return sum(comb(len(self.usable), size) for size in range(1, largest + 1))
@@ -130,7 +130,8 @@ def _joined(first: Outcome, second: Outcome) -> Outcome:
     return Outcome(first.rounds + second.rounds[1:], best)
 
 
-class SubsetSelector(Selector):
+@dataclass(eq=False, repr=False)
+class SubsetSelector(ColumnSelector):
     """Keep the smallest subset of the attributes that is as good as the best one found.
 
     The search is ``greedy_search``, and the verdicts on subsets are in ``judges.py``.
@@ -185,38 +186,21 @@ class SubsetSelector(Selector):
     [3, 4]
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        direction: str = "backward",
-        cv: Any = 5,
-        criterion: str = "auto",
-        scoring: Any = None,
-        margin: float = 1.0,
-        tolerance: float = 0.0,
-        patience: int | None = 3,
-        beam_width: int | None = None,
-        shortlist: float | None = 0.25,
-        max_features: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ):
-        self.estimator = estimator
-        self.direction = direction
-        self.cv = cv
-        self.criterion = criterion
-        self.scoring = scoring
-        self.margin = margin
-        self.tolerance = tolerance
-        self.patience = patience
-        self.beam_width = beam_width
-        self.shortlist = shortlist
-        self.max_features = max_features
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    estimator: Any = None
+    _: KW_ONLY
+    direction: str = "backward"
+    cv: Any = 5
+    criterion: str = "auto"
+    scoring: Any = None
+    margin: float = 1.0
+    tolerance: float = 0.0
+    patience: int | None = 3
+    beam_width: int | None = None
+    shortlist: float | None = 0.25
+    max_features: int | None = None
+    n_jobs: int | None = None
+    random_state: Any = 0
+    verbose: bool = False
 
     @atomic
     def fit(
@@ -287,8 +271,8 @@ class SubsetSelector(Selector):
             return self._follow_direction(search, judge.usable)
         # Removing an attribute never lowers a table's error, and adding one may take long to.
         search.patience = 0 if self.direction == "backward" else None
-        found = self._follow_direction(search, judge.without_the_needless())
-        return search.with_small_subsets_tried(found, len(examples.weights))
+        greedy = self._follow_direction(search, judge.without_the_needless())
+        return search.with_small_subsets_tried(greedy, len(examples.weights))
 
     def _judge_of_learner(self, X: Any, examples: Examples, groups: Any) -> Judge:
         seed, learner = draw_seed(self.random_state), clone(self.estimator)
