@@ -1481,8 +1481,8 @@ def single_share(x, y):
     return np.clip(c @ (c - t) / ((c - t) @ (c - t)), 0, 1) ** 2
 
 
-edges = 8 * abs(x - 0.3) - 4 * (x > 0.7) + (y - np.sin(7 * x)) / 3
-shares = single_share(x, y), single_share(x, edges)
+planes = 8 * abs(x - 0.3) - 4 * (x > 0.7) + (y - np.sin(7 * x)) / 3
+shares = single_share(x, y), single_share(x, planes)
 print("share of the single trees: {:.2f} for the wave, {:.2f} for the V".format(*shares))
 assert shares[0] < 0.5 < shares[1]
 

@@ -318,9 +318,8 @@ def held_out(trees, estimate):
     return np.mean([log_loss(predict(t, X[test], estimate), y[test]) for t, (_, test) in pairs])
 
 
-print(
-    f"on its own examples: {abs(log_loss(predict(full, X, raw), y))}; held out: {held_out(grown, raw)}"
-)
+seen_loss = abs(log_loss(predict(full, X, raw), y))
+print(f"on its own examples: {seen_loss}; held out: {held_out(grown, raw)}")
 
 # %% [markdown]
 # The tree is perfect on the women it has seen, and infinitely bad on the others. Every leaf is
@@ -439,7 +438,7 @@ assert min(curves["trusted"]) < min(curves["smoothed"]) < 0.55
 fig, ax = plt.subplots(figsize=(7, 3.5))
 ax.plot(prices, curves["smoothed"], "o-", color=ORANGE, label="pruned and smoothed")
 ax.plot(prices, curves["trusted"], "o-", color=GREEN, label="with trust too")
-ax.axhline(entropy(class_counts(y)), color=GREY, ls=":", label="base rate")
+ax.axhline(entropy(class_counts(y)), color=GREY, ls=":", label="base rate of the whole table")
 ax.set(xscale="log", xlabel="price of a test", ylabel="held-out log loss", ylim=(0.45, 1))
 ax.set_xticks(prices[::2], [f"{price:g}" for price in prices[::2]], minor=False)
 ax.minorticks_off()

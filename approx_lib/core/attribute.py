@@ -170,7 +170,7 @@ def learn_attribute(
         if not declared:
             if (expect_dates or not _are_seasons(labels)) and (dates := _read_iso(name, labels)):
                 return dates[0], np.append(dates[1], np.nan)[positions]
-            check_text(name, labels, np.count_nonzero(positions >= 0))
+            check_text(name, labels, int(np.count_nonzero(positions >= 0)))
             point_out_lookalikes(name, labels)
         attribute = Attribute(name, "nominal", _ordered(labels))
     return attribute, attribute._read_labels(column, positions, labels)

@@ -86,7 +86,7 @@ def read_examples(
     if targets is not None:
         targets = frozen(targets, np.int64 if target == "labels" else np.float64)
     counts = frozen(factors["counts"] if "counts" in factors else np.ones(values.shape[0]))
-    relative = factors.get("sample_weight", 1.0)
+    relative: Any = factors.get("sample_weight", 1.0)
     unit = weight_unit or (unit_of_weight(relative, counts) if "sample_weight" in factors else 1.0)
     weights = frozen(relative / unit * counts) if factors or unit != 1 else counts
     return Examples(found, values, targets, weights, classes, kept, counts, unit)

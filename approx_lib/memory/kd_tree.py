@@ -50,7 +50,7 @@ class PackedTree(NamedTuple):
 
 
 def build(points: Floats, label_alpha: Floats, n_spare: int = 0) -> tuple[PackedTree, Ints]:
-    """A tree with ``n_spare`` vacant places at its end, and the row of ``points`` at each position."""
+    """A tree with ``n_spare`` places at its end, and the row of ``points`` at each position."""
     count, width = points.shape
     n_leaves = -(-(count + n_spare) // LEAF)
     depth = (n_leaves - 1).bit_length()

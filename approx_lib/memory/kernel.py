@@ -39,25 +39,20 @@ def bounded(delta_squared: float, k: float, p: float) -> float:
 
 @kernel
 def kernel_weights(
-    neighbours: Neighbours,
-    nearest: Floats,
-    kind: int,
-    k: float,
-    shape: float,
-    example_weights: Floats,
+    near: Neighbours, nearest: Floats, kind: int, k: float, shape: float, example_weights: Floats
 ) -> Floats:
     """A weight for each entry, by ``KERNELS[kind]``. ``shape`` is the kernel's m or p."""
-    weights, squares = np.empty(len(neighbours.squares)), neighbours.squares
+    weights, squares = np.empty(len(near.squares)), near.squares
     for q, least in enumerate(nearest):
-        for x in range(np.uint64(neighbours.starts[q]), np.uint64(neighbours.starts[q + 1])):
+        for x in range(np.uint64(near.starts[q]), np.uint64(near.starts[q + 1])):
             if kind == 0:
                 # This divides every weight by the largest. It changes no mean, and prevents 0/0.
                 w = gaussian(squares[x] - least, k)
             else:
                 w = hyperbolic(squares[x], k, shape) if kind == 1 else bounded(squares[x], k, shape)
                 w = max(w, 2.0**-600)  # If the kernel reaches no one, the nearest still count.
-            w *= neighbours.counts[x] * example_weights[np.uint64(neighbours.positions[x])]
-            weights[x] = w if neighbours.counts[x] else 0.0
+            w *= near.counts[x] * example_weights[np.uint64(near.positions[x])]
+            weights[x] = w if near.counts[x] else 0.0
     return weights
 
 
@@ -121,22 +116,16 @@ class KernelRegressor(MeanRegressor):
     def _weighted(self, queries: Queries) -> Iterator[tuple[slice, Neighbours, Floats]]:
         """Runs of the queries, with the examples in reach and their weights (13.37) to (13.39)."""
         tree, k = self._index.tree, _in_coordinates(self.bandwidth_, self._index)
-        nearest = np.concatenate(
-            [neighbours.edges for _, neighbours in neighbourhoods(tree, queries)]
-        )
-        for run, neighbours in neighbourhoods(
-            tree, queries._replace(radii=self._reach(nearest, k))
-        ):
+        nearest = np.concatenate([near.edges for _, near in neighbourhoods(tree, queries)])
+        for run, near in neighbourhoods(tree, queries._replace(radii=self._reach(nearest, k))):
             if self._store.counts_uses:  # An example is used if within one width, or the nearest.
-                self._count_uses(
-                    neighbours, neighbours.squares <= neighbours.repeated(nearest[run].clip(k**2))
-                )
-            yield run, neighbours, self._weigh(self._index, neighbours, nearest[run], k)
+                self._count_uses(near, near.squares <= near.repeated(nearest[run].clip(k**2)))
+            yield run, near, self._weigh(self._index, near, nearest[run], k)
 
-    def _weigh(self, index: Index, neighbours: Neighbours, nearest: Floats, k: float) -> Floats:
+    def _weigh(self, index: Index, near: Neighbours, nearest: Floats, k: float) -> Floats:
         kind = KERNELS.index(self.kernel)
         shape = float(self.power if self.kernel == "bounded" else self.steepness)
-        return kernel_weights(neighbours, nearest, kind, k, shape, index.data["weights"])
+        return kernel_weights(near, nearest, kind, k, shape, index.data["weights"])
 
     def _reach(self, nearest: Floats, k: float) -> Floats:
         """The squared distance at which the weight falls to ``cutoff``, or that of the nearest."""
@@ -160,16 +149,14 @@ class KernelRegressor(MeanRegressor):
 
     def _choose_bandwidth(self, trials: Trials) -> None:
         """Double a narrow width until the error has risen twice, then refine the best one."""
-        nearest = np.concatenate([neighbours.edges for _, _, neighbours in trials.nearest([1])])
+        nearest = np.concatenate([near.edges for _, _, near in trials.nearest([1])])
         errors: dict[float, float] = {}
 
         def measure(k: float) -> float:
             errors[k] = 0.0
-            for run, neighbours in trials.search(
-                trials.queries._replace(radii=self._reach(nearest, k))
-            ):
-                weights = self._weigh(trials.index, neighbours, nearest[run], k)
-                errors[k] += mean_error(trials, run, neighbours, weights)
+            for run, near in trials.search(trials.queries._replace(radii=self._reach(nearest, k))):
+                weights = self._weigh(trials.index, near, nearest[run], k)
+                errors[k] += mean_error(trials, run, near, weights)
             return errors[k]
 
         def best() -> float:
@@ -177,9 +164,7 @@ class KernelRegressor(MeanRegressor):
 
         # The yardstick is the usual distance to the nearest other point, whatever the counts.
         tree = trials.index.tree._replace(counts=np.ones(len(trials.index.tree.counts)))
-        gaps = np.concatenate(
-            [neighbours.edges for _, neighbours in neighbourhoods(tree, trials.queries, 2)]
-        )
+        gaps = np.concatenate([near.edges for _, near in neighbourhoods(tree, trials.queries, 2)])
         usual = np.sqrt(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
         previous, rises = np.inf, 0
         for k in usual * 2.0 ** np.arange(-3, 16):

@@ -28,7 +28,7 @@ LEAST_SHRINKAGE = 1e-11
 
 @kernel(sums=True)
 def normal_equations(
-    neighbours: Neighbours, w: Floats, features: Floats, f: Floats, queries: Floats
+    near: Neighbours, w: Floats, features: Floats, f: Floats, queries: Floats
 ) -> tuple[Floats, Floats]:
     """ΦᵀWΦ and ΦᵀWy for each query: the normal equations (13.27), with weights that sum to 1.
 
@@ -37,11 +37,11 @@ def normal_equations(
     """
     n = queries.shape[1]
     matrices, rights = np.empty((len(queries), n + 1, n + 1)), np.empty((len(queries), n + 1))
-    longest = np.diff(neighbours.starts).max()
+    longest = np.diff(near.starts).max()
     phi, y, weighted = np.ones((n + 1, longest)), np.empty(longest), np.empty(longest)
     for q in range(len(queries)):
-        entries = slice(neighbours.starts[q], neighbours.starts[q + 1])
-        positions, weights, count = neighbours.positions[entries], w[entries], len(w[entries])
+        entries = slice(near.starts[q], near.starts[q + 1])
+        positions, weights, count = near.positions[entries], w[entries], len(w[entries])
         total = 0.0
         for i in range(count):
             y[i] = f[np.uint64(positions[i])]
@@ -128,25 +128,17 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
 
         def work(rows: Ints, queries: Queries) -> None:
             trend, features = self._features(values.take(rows, axis=0))
-            for run, neighbours in neighbourhoods(
-                index.tree, queries, k, most=self._most_queries()
-            ):
+            for run, near in neighbourhoods(index.tree, queries, k, most=self._most_queries()):
                 if self._store.counts_uses:
-                    self._count_uses(neighbours)
-                w = neighbour_weights(neighbours, k, scheme, data["weights"])
-                A, b = normal_equations(
-                    neighbours, w, data["features"], data["targets"], features[run]
-                )
+                    self._count_uses(near)
+                w = neighbour_weights(near, k, scheme, data["weights"])
+                A, b = normal_equations(near, w, data["features"], data["targets"], features[run])
                 v = solve_shrunken(A, b[..., None], self.shrinkage_)[..., 0]
                 means[rows[run]] = trend[run] + v[:, -1]
                 if return_std:
-                    phi = data["features"][neighbours.positions] - neighbours.repeated(
-                        features[run]
-                    )
-                    fitted = (phi * neighbours.repeated(v[:, :-1])).sum(
-                        axis=1
-                    ) + neighbours.repeated(v[:, -1])
-                    spreads[rows[run]] = neighbours.spreads(w, data, fitted)
+                    phi = data["features"][near.positions] - near.repeated(features[run])
+                    fitted = (phi * near.repeated(v[:, :-1])).sum(axis=1) + near.repeated(v[:, -1])
+                    spreads[rows[run]] = near.spreads(w, data, fitted)
 
         index.for_blocks(work, schema, values, self.n_jobs, self.verbose)
         return (means, spreads) if return_std else means
@@ -189,8 +181,8 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
 
         def judge(relevance: Floats, k: Any = None) -> Choice:
             trials = Trials(self.schema_, points, make_index(relevance), rows)
-            near = [size for size in sizes if k is None or k / 2 <= size <= 2 * k]
-            return self._best_choice(trials, relevance, near, shrinkages)
+            similar = [size for size in sizes if k is None or k / 2 <= size <= 2 * k]
+            return self._best_choice(trials, relevance, similar, shrinkages)
 
         best = Choice(np.ones(self.n_features_in_), sizes[-1], shrinkages[0], {})
         learns = isinstance(self.scale, str) and self.scale == "learned" and self.metric is None
@@ -210,15 +202,15 @@ class LocalRegressor(RegressorMixin, MemoryEstimator):
         data, scheme = trials.index.data, WEIGHTS.index(self.weights)
         errors = np.zeros((len(sizes), len(shrinkages)))
         bends = np.zeros((*errors.shape, len(relevance)))
-        for i, run, neighbours in trials.nearest(sizes, self._most_queries()):
+        for i, run, near in trials.nearest(sizes, self._most_queries()):
             own = trials.positions[run]
-            w = neighbour_weights(neighbours, float(sizes[i]), scheme, data["weights"])
+            w = neighbour_weights(near, float(sizes[i]), scheme, data["weights"])
             A, b = normal_equations(
-                neighbours, w, data["features"], data["targets"], data["features"][own]
+                near, w, data["features"], data["targets"], data["features"][own]
             )
             # The second right-hand side is what one example at the query adds per unit of target.
             rights = np.stack([b, np.zeros_like(b)], axis=2)
-            rights[:, -1, 1] = trials.leverages(run, neighbours, w)
+            rights[:, -1, 1] = trials.leverages(run, near, w)
             for j, shrinkage in enumerate(shrinkages):
                 v, influence = solve_shrunken(A, rights, shrinkage).transpose(2, 0, 1)
                 errors[i, j] += trials.error(run, data["targets"][own] - v[:, -1], influence[:, -1])

@@ -217,8 +217,8 @@ class MemoryEstimator(TableEstimator):
     def _targets(self, examples: Examples, reset: bool) -> Floats:
         return examples.targets
 
-    def _count_uses(self, neighbours: Neighbours, used: Any = slice(None)) -> None:
-        self._store.count_uses(self._index.rows[neighbours.positions[used]], len(neighbours.edges))
+    def _count_uses(self, near: Neighbours, used: Any = slice(None)) -> None:
+        self._store.count_uses(self._index.rows[near.positions[used]], len(near.edges))
 
     def _check_parameters(self) -> None:
         check_number("capacity", self.capacity, 1, integer=True, also=[None])
