@@ -860,10 +860,17 @@ plt.show()
 
 # %% [markdown]
 # The library replays four examples for each new one too. Our loop keeps every example, but a stream
-# may never end, so the library gives each a random number and keeps the 16,384 with the lowest.
-# That leaves an even sample however long the stream is. Replay assumes that the old examples are
-# still true. If the target drifts, give a number for `step_size`, and you get the plain rule with
-# its short memory (exercise 4).
+# may never end. So whenever the library holds 16,384 it lets a random eighth go, and it admits the
+# same share of the new examples as it has kept of the old. That leaves an even sample however long
+# the stream is. Replay assumes that the old examples are still true. If the target drifts, give a
+# number for `step_size`, and you get the plain rule with its short memory (exercise 4).
+#
+# Our loop also had the columns standardised in advance. The library has to standardise by the
+# examples so far, and whenever the means and deviations move, it converts the weights so that the
+# predictions stay as they were. The first 30 examples are an exception. If the first two cars
+# happened to differ by one pound and five mpg, the rule would learn a slope of several mpg per
+# pound, and a heavier car would then be predicted thousands of mpg off. So in that opening stretch
+# the library keeps the standardised weights instead, and such a slope shrinks as the column spreads.
 #
 # ### One wild cell
 #

@@ -398,6 +398,25 @@ plt.show()
 # chapter 10. It has one catch: "not stretched at all" is judged against the largest stretch, so a
 # real feature in tiny units can be mistaken for rounding. Standardise first (exercise 2).
 #
+# Rounding can also be in the table before we read it. Many files store numbers in *single
+# precision*, with about seven digits. A column that is the sum of two others then misses that sum
+# in its last digit, and to the arithmetic this looks like a faint feature of its own.
+
+# %%
+one, other, chance = np.random.default_rng(0).normal(size=(3, 100))
+stored = np.column_stack([one, other, one + other]).astype(np.float32).astype(float)
+trusting, wary = (np.linalg.lstsq(stored, one + chance, rcond=cut)[0] for cut in (1e-12, 1e-6))
+assert np.abs(trusting).max() > 1e4 and np.abs(wary).max() < 1
+print(f"largest weight with the faint feature: {np.abs(trusting).max():,.0f}")
+print(f"without it: {np.abs(wary).max():.1f}")
+
+# %% [markdown]
+# Here `rcond` is the share of the largest stretch below which a direction is left out. The faint
+# feature fits a little of the noise, with enormous weights that cancel on these rows and on no row
+# that breaks the sum. Yet in double precision a direction just as faint can be real. So the library
+# notices which columns hold only numbers of single precision, and leaves out any direction that
+# their rounding alone could have made.
+#
 # ## Many examples are no obstacle
 #
 # The lecture concludes that the cost of inversion confines the method to small training sets, and

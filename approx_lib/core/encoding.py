@@ -1,6 +1,7 @@
 """Attributes as the features of a linear model: scaled numbers, ranks and indicators (13.45)."""
 
 import warnings
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
 from approx_lib.core.examples import Examples
-from approx_lib.core.table import Schema, varies
+from approx_lib.core.table import Schema, refuse_infinities, varies
 
 # An attribute's indicators: "missing", then for a nominal one "unseen" and one per label.
 FIRST_LABEL = 2
@@ -17,6 +18,7 @@ WEIGHT, MEAN, DEVIATION, LOW, HIGH, MISSING = range(6)
 BLOCK_ROWS = 256
 # A cell is wild if it lies this many times the range of the other cells beyond them all.
 WILD_GAP = 30
+FEW_ROWS = 10
 NO_INTS, NO_FLOATS = frozen([], np.int64), frozen([])
 
 
@@ -31,6 +33,14 @@ class EncodedTable(NamedTuple):
     factor: Floats
     slots: Ints
     constant: float
+
+
+class TrainingSet(NamedTuple):
+    """Examples as the rules take them, with standardised targets."""
+
+    table: EncodedTable
+    targets: Floats
+    weights: Floats
 
 
 class FeatureVector(NamedTuple):
@@ -115,11 +125,18 @@ class Encoding:
         self.slots = frozen(np.cumsum([self.n + 1, *sizes]), np.int64)
         self.n_features = int(self.slots[-1])
         self.n_nominal = sum(size > 1 for size in sizes)
-        self.statistics = np.zeros((6, self.n))
+        self.statistics, self.target_statistics = np.zeros((6, self.n)), np.zeros((6, 1))
         self.frequencies = np.zeros(self.n_features)
         """The weight of all the examples at n, and of those that set each indicator after it."""
-        self.wild_columns: frozenset[int] = frozenset()
-        self.centre, self.factor = frozen(np.zeros(self.n)), frozen(np.ones(self.n))
+        self.wild_columns: dict[int, float] = {}
+        """For each column with wild cells, the total weight at which they are down to a tenth."""
+        self._unscaled = frozen(np.zeros(self.n)), frozen(np.ones(self.n))
+
+    @cached_property
+    def scaling(self) -> Floats:
+        """A row of centres and a row of factors. The factor 0 switches an attribute off."""
+        flags = self.scale, self.constant, self.saw_sparse
+        return choose_scaling(self.statistics, self.slots, *flags)
 
     def updated(self, examples: Examples, hide_wild: bool = False) -> tuple["Encoding", Examples]:
         """A new encoding that has also seen these examples, and the examples as it saw them.
@@ -127,14 +144,17 @@ class Encoding:
         With ``hide_wild``, their wild cells have been emptied.
         """
         values, weights = examples.values, frozen(examples.weights)
-        new = self._copy_for(examples.schema)
+        new = self.copy_for(examples.schema)
+        add_rows(new.target_statistics, frozen(examples.targets[:, None]), weights)
         if not isinstance(values, np.ndarray):
             new.saw_sparse = True
             new.frequencies[self.n] += weights.sum()
-            _pool_columns(new.statistics, _sparse_statistics(values, weights))
-            return new._rescaled(), examples
+            _pool_columns(new.statistics, _sparse_statistics(values, weights), 1.0)
+            return new, examples
         add_rows(new.statistics, frozen(values), weights)
-        if hide_wild and (wild := find_wild_cells(examples, new.statistics, self.statistics)):
+        if np.isnan(new.statistics[MISSING]).any():
+            refuse_infinities(values, new.schema, values)
+        if hide_wild and (wild := find_wild_cells(examples, new.statistics, self)):
             values, new.statistics = values.copy(), np.array(self.statistics)
             for j, rows in wild.items():
                 warnings.warn(
@@ -143,13 +163,12 @@ class Encoding:
                     stacklevel=2,
                 )
                 values[rows, j] = np.nan
+                paid_by = max(self.wild_columns.get(j, 0.0), self.frequencies[self.n])
+                new.wild_columns = new.wild_columns | {j: paid_by + 10 * weights[rows].sum()}
             add_rows(new.statistics, frozen(values), weights)
-            new.wild_columns, examples = (
-                self.wild_columns.union(wild),
-                examples._replace(values=values),
-            )
-        _count_indicators(frozen(values), weights, new.slots, new.statistics, new.frequencies)
-        return new._rescaled(), examples
+            examples = examples._replace(values=values)
+        count_indicators(frozen(values), weights, new.slots, new.statistics, new.frequencies)
+        return new, examples
 
     def without_wild_cells(self, values: Any) -> Any:
         """Later rows, with their wild cells emptied in the columns that had some in training."""
@@ -163,13 +182,13 @@ class Encoding:
 
     def pooled(self, other: "Encoding", schema: Schema, ratio: float) -> "Encoding":
         """The encoding of two sets of examples together, the other's weights times ``ratio``."""
-        new, statistics = self._copy_for(schema), other.statistics.copy()
-        statistics[[WEIGHT, MISSING]] *= ratio
-        _pool_columns(new.statistics, statistics)
+        new = self.copy_for(schema)
+        _pool_columns(new.statistics, other.statistics, ratio)
+        _pool_columns(new.target_statistics, other.target_statistics, ratio)
         new.frequencies[new.places_of(other)] += ratio * other.frequencies
         new.saw_sparse |= other.saw_sparse
-        new.wild_columns |= other.wild_columns
-        return new._rescaled()
+        new.wild_columns = other.wild_columns | self.wild_columns
+        return new
 
     def table(self, values: Any, *, scaled: bool = True) -> EncodedTable:
         """The rows as kernels take them: ``scaled`` for weights, and otherwise for a model."""
@@ -178,11 +197,8 @@ class Encoding:
         else:
             indices = frozen(values.indptr, np.int64), frozen(values.indices, np.int64)
             cells = frozen(np.empty((values.shape[0], 0))), *indices, frozen(values.data)
-        if scaled:
-            return EncodedTable(*cells, self.centre, self.factor, self.slots, float(self.constant))
-        return EncodedTable(
-            *cells, frozen(np.zeros(self.n)), frozen(np.ones(self.n)), self.slots, 1.0
-        )
+        centre, factor = frozen(self.scaling) if scaled else self._unscaled
+        return EncodedTable(*cells, centre, factor, self.slots, float(self.constant or not scaled))
 
     def features(self, values: Any) -> tuple[Floats, Any]:
         """Φ in two parts: dense columns that end with the constant, and a sparse rest or None.
@@ -210,11 +226,7 @@ class Encoding:
 
     def mean_squares(self) -> Floats:
         """The mean of each feature's square over the examples seen."""
-        (weight, mean, deviation), n = self.statistics[:LOW], self.n
-        squares = self.frequencies.copy()
-        squares[:n] = weight * (np.hypot(deviation, mean - self.centre) * self.factor) ** 2
-        squares[n] *= self.constant
-        return squares / self.frequencies[n]
+        return mean_squares(self.statistics, self.frequencies, *self.scaling, float(self.constant))
 
     def inverse_mean_squares(self) -> Floats:
         """A step for each weight. A feature that is seldom on gets one that much larger."""
@@ -234,26 +246,21 @@ class Encoding:
                 places += [start + FIRST_LABEL + int(mine.codes[v]) for v in theirs.labels]
         return np.array(places)
 
-    def to_model(self, weights: Floats) -> Floats:
-        """Weights in the user's units. What training never saw gets its attribute's mean effect."""
+    def to_model(self, weights: Floats, origin: float = 0.0, unit: float = 1.0) -> Floats:
+        """Weights, for targets measured from ``origin`` in ``unit``, in the user's units."""
         model = np.array(weights)
-        _to_model(
-            model, self.centre, self.factor, self.slots, self.statistics[MEAN], self.frequencies
+        weights_to_model(
+            model, *self.scaling, self.slots, origin, unit, self.statistics, self.frequencies
         )
         return model
 
-    def to_weights(self, model: Floats, earlier: "Encoding") -> Floats:
-        """The weights that predict as ``model``, a model of an ``earlier`` encoding, does."""
-        weights, n = np.array(model), self.n
-        if earlier.schema is not self.schema:  # A new label starts with the effect of "unseen".
-            sizes = np.diff(self.slots)
-            unseen = model[earlier.slots[:-1] + (sizes > 1)]
-            weights = np.concatenate([model[: n + 1], np.repeat(unseen, sizes)])
-            weights[self.places_of(earlier)] = model
-        weights[n] += model[:n] @ self.centre
-        weights[self.slots[:-1]] -= model[:n] * self.centre
-        np.divide(model[:n], self.factor, out=weights[:n], where=self.factor > 0)
-        return weights
+    def widened(self, model: Floats, earlier: "Encoding") -> Floats:
+        """A copy of an ``earlier`` encoding's model. A new label gets the effect of "unseen"."""
+        sizes = np.diff(self.slots)
+        unseen = model[earlier.slots[:-1] + (sizes > 1)]
+        widened = np.concatenate([model[: self.n + 1], np.repeat(unseen, sizes)])
+        widened[self.places_of(earlier)] = model
+        return widened
 
     def terms(self) -> dict[str, int]:
         """The name and place of each number's slope and each label's indicator, in table order."""
@@ -266,35 +273,34 @@ class Encoding:
                 places[f"{attribute.name} = {label!r}"] = place
         return places
 
-    def _copy_for(self, schema: Schema) -> "Encoding":
-        new = object.__new__(Encoding)
+    def copy_for(self, schema: Schema) -> "Encoding":
+        """A copy that further examples may be added to, with room for the labels of ``schema``."""
         if schema is self.schema:
-            new.__dict__.update(self.__dict__, frequencies=np.array(self.frequencies))
+            new = object.__new__(Encoding)
+            new.__dict__ = self.__dict__.copy()
+            new.__dict__.pop("scaling", None)
+            new.frequencies = self.frequencies.copy()
         else:
             new = Encoding(schema, scale=self.scale, constant=self.constant)
             new.frequencies[new.places_of(self)] = self.frequencies
             new.saw_sparse, new.wild_columns = self.saw_sparse, self.wild_columns
-        new.statistics = np.array(self.statistics)
+        new.statistics, new.target_statistics = (
+            self.statistics.copy(),
+            self.target_statistics.copy(),
+        )
         return new
 
-    def _rescaled(self) -> "Encoding":
-        scaling = _choose_scaling(
-            self.statistics, self.slots, self.scale, self.constant, self.saw_sparse
-        )
-        self.centre, self.factor = frozen(scaling)
-        return self
 
-
-def find_wild_cells(examples: Examples, statistics: Floats, earlier: Floats) -> dict[int, Ints]:
+def find_wild_cells(examples: Examples, statistics: Floats, earlier: Encoding) -> dict[int, Ints]:
     """For each column that has any, the rows of the few cells that are far from all the others.
 
     One 99999 among ordinary numbers, with an ordinary target, would force the column's slope to
     zero. If its target is extraordinary too, the cell may well be true, and is left alone.
-    ``statistics`` include these examples, and ``earlier`` are those of a stream before them.
+    ``statistics`` include these examples, and ``earlier`` has seen the stream before them.
     """
     values, targets, weights = examples.values, examples.targets, examples.weights
-    if len(targets) < 10:
-        return {}
+    if len(targets) < FEW_ROWS:
+        return _wild_by_the_stream(examples, earlier)
     # The ordinary range starts as the middle four fifths of a sample. Gaps are sorted to the end.
     sample = np.sort(values[:: 1 + len(values) // 500], axis=0)
     n_known, columns = np.count_nonzero(~np.isnan(sample), axis=0), np.arange(values.shape[1])
@@ -305,7 +311,7 @@ def find_wild_cells(examples: Examples, statistics: Floats, earlier: Floats) -> 
         if examples.schema.attributes[j].kind != "continuous":
             continue
         column, ends, grown = values[:, j], None, (lows[j], highs[j])
-        seen = earlier[[LOW, HIGH], j] if earlier[WEIGHT, j] else NO_FLOATS
+        seen = earlier.statistics[[LOW, HIGH], j] if earlier.statistics[WEIGHT, j] else NO_FLOATS
         while grown != ends:  # It takes in all that is near it, until it grows no more.
             ends, near = grown, np.append(column[_is_near(column, *grown)], seen)
             grown = near.min(), near.max()
@@ -315,6 +321,34 @@ def find_wild_cells(examples: Examples, statistics: Floats, earlier: Floats) -> 
         if is_ordinary and 0 < weights[is_wild].sum() <= 0.1 * weights.sum():
             wild[j] = np.flatnonzero(is_wild)
     return wild
+
+
+def _wild_by_the_stream(examples: Examples, earlier: Encoding) -> dict[int, Ints]:
+    """A few rows are judged by those before. A dozen far cells in a row are a change of scale."""
+    values = frozen(examples.values)
+    wild: dict[int, Ints] = {}
+    if has_far_cell(values, earlier.statistics):
+        low, high = earlier.target_statistics[[LOW, HIGH], 0]
+        for j, attribute in enumerate(examples.schema.attributes):
+            column, seen = values[:, [j]], earlier.statistics[:, [j]]
+            rows = np.flatnonzero([has_far_cell(frozen([cell]), seen) for cell in column])
+            is_rare = earlier.wild_columns.get(j, 0.0) < earlier.frequencies[earlier.n] + 100
+            is_ordinary = _is_near(examples.targets[rows], low, high, gap=1).all()
+            if len(rows) and is_rare and is_ordinary and attribute.kind == "continuous":
+                wild[j] = rows
+    return wild
+
+
+@kernel
+def has_far_cell(values: Floats, statistics: Floats) -> bool:
+    """Whether a cell lies far enough beyond the ``statistics`` of its column to be wild."""
+    for j in range(values.shape[1]):
+        low, high = statistics[LOW, j], statistics[HIGH, j]
+        if statistics[WEIGHT, j] >= FEW_ROWS and varies(low, high):
+            for cell in values[:, j]:
+                if max(low - cell, cell - high) > WILD_GAP * (high - low):
+                    return True
+    return False
 
 
 def _is_near(values: Floats, low: Any, high: Any, gap: float = WILD_GAP) -> Any:
@@ -349,35 +383,47 @@ def summarise(values: Floats, weights: Floats) -> Summary:
 
 @kernel
 def add_rows(statistics: Floats, values: Floats, weights: Floats) -> None:
-    """Update the ``statistics`` of the columns with further examples."""
+    """Update the ``statistics`` of the columns with further examples.
+
+    An infinite cell makes its column's ``MISSING`` weight NaN.
+    """
     count, width = values.shape
-    low, high, shrink = np.empty(width), np.empty(width), np.empty(width)
-    weight, first, second = np.empty(width), np.empty(width), np.empty(width)
+    room = np.empty((6, width))
+    low, high, shrink, weight, first, second = room[0], room[1], room[2], room[3], room[4], room[5]
     # A block is read twice while it is in the cache: for its range, then for sums in units of
-    # that range, where squares can neither overflow nor vanish.
+    # that range, where squares can neither overflow nor vanish. Taking four rows at a time saves
+    # most of the stores. The last row fills up the last four, with no weight.
     for start in range(0, count, BLOCK_ROWS):
-        block, block_weight = values[start : start + BLOCK_ROWS], 0.0
+        stop, block_weight = min(start + BLOCK_ROWS, count), 0.0
+        last = stop - 1
         for j in range(width):
             low[j], high[j], weight[j], first[j], second[j] = np.inf, -np.inf, 0.0, 0.0, 0.0
-        for i in range(len(block)):
+        for i in range(start, stop, 4):
             for j in range(width):
-                value = block[i, j]
-                low[j] = value if value < low[j] else low[j]
-                high[j] = value if value > high[j] else high[j]
+                least, most = low[j], high[j]
+                for k in range(4):
+                    value = values[np.uint64(min(i + k, last)), j]
+                    least, most = value if value < least else least, value if value > most else most
+                low[j], high[j] = least, most
         for j in range(width):
             shrink[j] = 1.0 / (high[j] - low[j]) if high[j] - low[j] > 1e-300 else 0.0
-        for i in range(len(block)):
-            row_weight = weights[start + i]
-            block_weight += row_weight
+        for i in range(start, stop, 4):
+            w_1 = weights[i + 1] if i + 1 < stop else 0.0
+            w_2 = weights[i + 2] if i + 2 < stop else 0.0
+            shares = weights[i], w_1, w_2, weights[i + 3] if i + 3 < stop else 0.0
+            block_weight += sum(shares)
             for j in range(width):
-                position = (block[i, j] - low[j]) * shrink[j]
-                share = row_weight if position == position else 0.0
-                position = position if position == position else 0.0
-                weight[j] += share
-                first[j] += share * position
-                second[j] += share * position * position
+                total, sum_1, sum_2 = weight[j], first[j], second[j]
+                for k in range(4):
+                    position = (values[np.uint64(min(i + k, last)), j] - low[j]) * shrink[j]
+                    share = shares[k] if position == position else 0.0
+                    position = position if position == position else 0.0
+                    total, sum_1 = total + share, sum_1 + share * position
+                    sum_2 += share * position * position
+                weight[j], first[j], second[j] = total, sum_1, sum_2
         for j in range(width):
-            statistics[MISSING, j] += block_weight - weight[j]
+            is_infinite = low[j] == -np.inf or high[j] == np.inf
+            statistics[MISSING, j] += np.nan if is_infinite else block_weight - weight[j]
             if weight[j] > 0:
                 centre, span = first[j] / weight[j], high[j] - low[j]
                 spread = span * np.sqrt(max(second[j] / weight[j] - centre * centre, 0.0))
@@ -417,16 +463,16 @@ def _pool(statistics: Floats, j: int, other: tuple[float, float, float, float, f
 
 
 @kernel
-def _pool_columns(statistics: Floats, other: Floats) -> None:
+def _pool_columns(statistics: Floats, other: Floats, ratio: float) -> None:
     for j in range(statistics.shape[1]):
         weight, mean, deviation, low, high, missing = other[:, j]
-        statistics[MISSING, j] += missing
+        statistics[MISSING, j] += ratio * missing
         if weight > 0:
-            _pool(statistics, j, (weight, mean, deviation, low, high))
+            _pool(statistics, j, (ratio * weight, mean, deviation, low, high))
 
 
 @kernel
-def _count_indicators(
+def count_indicators(
     values: Floats, weights: Floats, slots: Ints, statistics: Floats, frequencies: Floats
 ) -> None:
     """Add the examples to the frequencies of an encoding whose ``statistics`` include them."""
@@ -444,7 +490,7 @@ def _count_indicators(
 
 
 @kernel
-def _choose_scaling(
+def choose_scaling(
     statistics: Floats, slots: Ints, scale: bool, constant: bool, is_sparse: bool
 ) -> Floats:
     """A row of centres and a row of factors. The factor 0 switches an attribute off."""
@@ -461,6 +507,30 @@ def _choose_scaling(
         if size > 1e-300 and (varies(low, high) or not constant):
             scaling[1, j] = 1.0 / size
     return scaling
+
+
+@subroutine
+def target_scaling(statistics: Floats, standardise: bool, raw: bool) -> tuple[float, float]:
+    """The origin and the unit of the targets. Unless they are ``raw``, no square overflows."""
+    if standardise:
+        return statistics[MEAN, 0], statistics[DEVIATION, 0] or 1.0
+    return 0.0, 1.0 if raw else max(-statistics[LOW, 0], statistics[HIGH, 0]) or 1.0
+
+
+@kernel
+def mean_squares(
+    statistics: Floats, frequencies: Floats, centre: Floats, factor: Floats, constant: float
+) -> Floats:
+    """The mean of each feature's square over the examples seen."""
+    n, squares = len(centre), np.empty(len(frequencies))
+    for j in range(len(squares)):
+        squares[j] = frequencies[j] / frequencies[n]
+    for j in range(n):
+        spread, offset = statistics[DEVIATION, j], statistics[MEAN, j] - centre[j]
+        share = statistics[WEIGHT, j] / frequencies[n]
+        squares[j] = share * ((spread * factor[j]) ** 2 + (offset * factor[j]) ** 2)
+    squares[n] = constant
+    return squares
 
 
 @kernel(sums=True)
@@ -483,16 +553,42 @@ def _encode_rows(table: EncodedTable) -> tuple[Floats, Ints, Ints, Floats]:
 
 
 @kernel
-def _to_model(
-    w: Floats, centre: Floats, factor: Floats, slots: Ints, mean: Floats, frequencies: Floats
+def model_to_weights(
+    w: Floats, centre: Floats, factor: Floats, slots: Ints, origin: float, unit: float
 ) -> None:
+    """The inverse of ``weights_to_model``."""
     n = len(centre)
+    for j in range(n):
+        w[n] += w[j] * centre[j]
+        w[slots[j]] -= w[j] * centre[j]
+        w[j] = w[j] / factor[j] if factor[j] > 0 else w[j]
+    w[n] -= origin
+    for j in range(len(w)):
+        w[j] /= unit
+
+
+@kernel
+def weights_to_model(
+    w: Floats,
+    centre: Floats,
+    factor: Floats,
+    slots: Ints,
+    origin: float,
+    unit: float,
+    statistics: Floats,
+    frequencies: Floats,
+) -> None:
+    """Change to the user's units. What training never saw gets its attribute's mean effect."""
+    n = len(centre)
+    for j in range(len(w)):
+        w[j] *= unit
+    w[n] += origin
     for j in range(n):
         missing, slope = slots[j], w[j] * factor[j]
         w[j] = slope
         w[n] -= slope * centre[j]
         w[missing] += slope * centre[j]
-        mean_effect = slope * mean[j]
+        mean_effect = slope * statistics[MEAN, j]
         if slots[j + 1] - missing > 1:
             for place in range(missing, slots[j + 1]):
                 mean_effect += w[place] * (frequencies[place] / frequencies[n])

@@ -64,6 +64,7 @@ class TableEstimator(VersionedPickle, BaseEstimator):
         counts: Any = None,
         *,
         reset: bool = True,
+        scan: bool = True,
     ) -> Examples:
         """Read training data; with ``reset=False``, a further chunk that may bring new labels."""
         examples = read_examples(
@@ -77,6 +78,7 @@ class TableEstimator(VersionedPickle, BaseEstimator):
             owner=type(self).__name__,
             order=self._order,
             accept_sparse=self._accepts_sparse,
+            scan=scan,
         )
         self.schema_ = examples.schema
         if reset:

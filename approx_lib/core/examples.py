@@ -17,6 +17,7 @@ from approx_lib.core.table import (
     as_table,
     learn_table,
     numeric_schema,
+    refuse_infinities,
     row_name,
     without_residue,
 )
@@ -55,6 +56,7 @@ def read_examples(
     owner: str = "this function",
     order: Order = "C",
     accept_sparse: bool = False,
+    scan: bool = True,
 ) -> Examples:
     """Read what ``fit`` was given or, with the ``schema`` so far, what ``partial_fit`` was."""
     is_sparse = accept_sparse and type(X) is not np.ndarray and sparse.issparse(X)
@@ -64,7 +66,7 @@ def read_examples(
         if is_sparse:
             return schema or numeric_schema(rows.shape[1]), rows
         if schema is None:
-            return learn_table(rows, order)
+            return learn_table(rows, order, scan=scan)
         wider = schema.extended(rows, owner)
         return wider, without_residue(wider.read(rows, owner, order), wider.aligned(rows, owner))
 
@@ -75,6 +77,8 @@ def read_examples(
     cells = None if target is None else _read_target(y, n_rows, target, owner)
     kept = _rows_that_count(table, values, cells, factors)
     if kept is not None:
+        if not (scan or is_sparse):  # while the rows still have their numbers
+            refuse_infinities(values, found, table)
         # Read again, so that a label seen only in a dropped row stays unseen.
         found, values = read(table[kept])
         factors = {name: factor[kept] for name, factor in factors.items()}

@@ -141,10 +141,11 @@ class Schema:
         return None if None in cells else np.array(cells, dtype=np.float64).reshape(frame.shape)
 
 
-def learn_table(X: Any, order: Order = "C") -> tuple[Schema, Floats]:
+def learn_table(X: Any, order: Order = "C", *, scan: bool = True) -> tuple[Schema, Floats]:
     """Read a training table: its schema, and a read-only matrix with a column per attribute.
 
     With ``order="F"`` the matrix is stored by columns, so that its transpose is contiguous.
+    Without ``scan``, the caller must itself refuse an infinity in an array.
 
     >>> schema, values = learn_table(pd.DataFrame({"size": [3, 5], "colour": ["red", "blue"]}))
     >>> schema.attributes[1].labels, values.tolist()
@@ -153,7 +154,7 @@ def learn_table(X: Any, order: Order = "C") -> tuple[Schema, Floats]:
     table = as_table(X)
     if isinstance(table, np.ndarray):
         schema = numeric_schema(table.shape[1])
-        return schema, without_residue(_finished(table, schema, table, order), table)
+        return schema, without_residue(_finished(table, schema, table, order, scan), table)
     check_header(table)
     named = _has_names(table)
     attributes, columns = zip(
@@ -172,7 +173,8 @@ def without_residue(values: Floats, table: Any) -> Floats:
     """
     sample = values[:: 1 + len(values) // 32]
     low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
-    spread_out = high - low > np.maximum(SINGLE_ROUNDING * np.abs(high), 2 * LARGEST_RESIDUE)
+    with np.errstate(invalid="ignore"):
+        spread_out = high - low > np.maximum(SINGLE_ROUNDING * np.abs(high), 2 * LARGEST_RESIDUE)
     cleaned = values
     for j in np.flatnonzero(~spread_out) if len(values) > 1 else ():
         column = values[:, j]
@@ -183,7 +185,7 @@ def without_residue(values: Floats, table: Any) -> Floats:
             np.frexp(column)[0] * 256 % 1 > 0
         )
         rounding = SINGLE_ROUNDING if str(dtype).lower() == "float32" else ROUNDING
-        if low < high and (is_zero or not varies(low, high, rounding)):
+        if -np.inf < low < high < np.inf and (is_zero or not varies(low, high, rounding)):
             cleaned = values.copy(order="K") if cleaned is values else cleaned
             cleaned[~np.isnan(column), j] = 0.0 if is_zero else low
     cleaned.setflags(write=False)
@@ -255,18 +257,24 @@ def _stacked(columns: list[Floats], order: Order) -> Floats:
     return values
 
 
-def _finished(values: Any, schema: Schema, table: Any, order: Order) -> Floats:
-    may_be_infinite = values.dtype.kind == "f"
+def _finished(values: Any, schema: Schema, table: Any, order: Order, scan: bool = True) -> Floats:
+    may_be_infinite = scan and values.dtype.kind == "f"
     if order == "F" and not values.flags.f_contiguous:
         by_columns = np.empty(values.shape, order="F")
         for rows in blocks(len(values), BLOCK_ROWS):
             by_columns[rows] = values[rows]
         values = by_columns
     values = frozen(values) if order == "C" else frozen(values.T).T
-    if may_be_infinite and np.count_nonzero(np.isinf(values)):
+    if may_be_infinite:
+        refuse_infinities(values, schema, table)
+    return values
+
+
+def refuse_infinities(values: Floats, schema: Schema, table: Any) -> None:
+    """Name the first infinite cell among the ``values`` that were read from ``table``."""
+    if np.count_nonzero(np.isinf(values)):
         row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(
             f"Column {schema.names[column]!r} is infinite in {row_name(table, row)}. "
             "Replace inf with a finite number, or with NaN if the value is unknown."
         )
-    return values

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import RegressorMixin
 
 from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
@@ -13,31 +12,42 @@ from approx_lib.core.encoding import (
     EncodedTable,
     Encoding,
     FeatureVector,
-    add_rows,
+    TrainingSet,
     encode_row,
+    has_far_cell,
+    mean_squares,
+    model_to_weights,
     new_feature_vector,
+    target_scaling,
 )
 from approx_lib.core.estimator import TableEstimator, atomic
 from approx_lib.core.examples import Examples
 from approx_lib.core.table import Schema
 from approx_lib.parametric.step_control import (
-    MEMORY_ROWS,
     CycleSettings,
     Descent,
-    ReplayMemory,
-    Rows,
     automatic_gain,
     conjugate_gradients,
     shuffled_order,
 )
+from approx_lib.parametric.streams import (
+    YOUNG_ROWS,
+    ReplayMemory,
+    SingleRow,
+    close_row,
+    open_row,
+    replayed,
+)
 
 # Python sees Ctrl-C only between compiled calls, so none of them gets more cells than this.
 CELLS_PER_CALL = 10_000_000
-# Each new example of a stream is followed by this many earlier ones.
-REPLAYS = 4
-MAX_WAITING_ROWS = 128
 # An adaptive rule hands over to conjugate gradients when its error moves by less than this share.
 ROUGH_TOLERANCE = 0.01
+NO_MEMORY = ReplayMemory()
+Outcome = tuple[float, float, float, int]
+"""Of a single row: its weighted squared error, the step, its gain, and the size of the sample."""
+Rows = tuple[Any, Floats, Floats]
+"""The values, targets and weights of some examples."""
 
 
 @subroutine(sums=True, inline=True)
@@ -92,14 +102,6 @@ def transformed_features(zeta: Callable[[Floats], Floats], values: Any, schema: 
     return mapped
 
 
-class TrainingSet(NamedTuple):
-    """Examples as the rules take them, with standardised targets."""
-
-    table: EncodedTable
-    targets: Floats
-    weights: Floats
-
-
 @kernel(sums=True)
 def delta_pass(
     examples: TrainingSet,
@@ -132,6 +134,22 @@ def delta_pass(
     return squares, gains, largest
 
 
+@kernel
+def _delta_row(step: float, automatic: bool, normalised: bool, fields: tuple[Any, ...]) -> Outcome:
+    """Learn from a ``SingleRow``, and then from the rows replayed."""
+    row = SingleRow(*fields)
+    examples, gain, size = open_row(row, False)
+    table, order, w = examples.table, np.arange(len(examples.targets)), row.model
+    if automatic:
+        scaling = table.centre, table.factor, table.constant
+        length = mean_squares(row.statistics, row.frequencies, *scaling).sum()
+        step *= gain if normalised else gain / (length or 1.0)
+    square, _, gain = delta_pass(examples, order[:1], w, w, step, automatic, normalised)
+    delta_pass(examples, order[1:], w, w, step, automatic, normalised)
+    close_row(row, table, False)
+    return square, step, gain, size
+
+
 def mean_change(examples: TrainingSet, w: Floats, with_targets: bool) -> tuple[Floats, float]:
     """The means of (f - h) φ and of (f - h)², with f = 0 if not ``with_targets``."""
     change, order = np.zeros_like(w), np.arange(len(examples.targets))
@@ -155,12 +173,16 @@ def _in_parts(
 
 
 @kernel(sums=True)
-def _predict_rows(table: EncodedTable, model: Floats) -> Floats:
-    phi, predictions = new_feature_vector(table), np.empty(len(table.values))
+def predict_rows(fields: tuple[Any, ...], model: Floats) -> tuple[Floats, int]:
+    """The predictions for an ``EncodedTable``, and the first row where one is not finite, or -1."""
+    table = EncodedTable(*fields)  # A plain tuple enters a kernel faster than a named one.
+    phi, predictions, failed = new_feature_vector(table), np.empty(len(table.values)), -1
     for i in range(len(predictions)):
         encode_row(table, i, phi)
         predictions[i] = linear_hypothesis(phi, model)
-    return predictions
+        if failed < 0 and not np.isfinite(predictions[i]):
+            failed = i
+    return predictions, failed
 
 
 def _beats_chance(examples: TrainingSet, rough: Descent, fine: Descent, n_weights: int) -> bool:
@@ -174,7 +196,7 @@ def _beats_chance(examples: TrainingSet, rough: Descent, fine: Descent, n_weight
     if weights.sum() <= n_weights:  # So many weights fit anything.
         return False
     before, after = (
-        (targets - _predict_rows(table, frozen(d.weights))) ** 2 for d in (rough, fine)
+        (targets - predict_rows(tuple(table), d.weights)[0]) ** 2 for d in (rough, fine)
     )
     variance = weights @ after / (weights.sum() - n_weights)
     gain = weights @ (np.minimum(before, 25 * variance) - np.minimum(after, 25 * variance))
@@ -187,88 +209,44 @@ class LinearRegressor(RegressorMixin, TableEstimator):
     _accepts_sparse = True
     encoding_: Encoding
     _model: Floats
-    _waiting: tuple[Floats, ...] = ()
-    _twins: list[Any]
 
     @property
     def coef_(self) -> Floats:
         """The weight of each of ``terms_``, in the user's units."""
-        return self._current()._model[list(self.encoding_.terms().values())]
+        self._check_fitted()
+        return self._model[list(self.encoding_.terms().values())]
 
     @property
     def intercept_(self) -> float:
         """The weight of the constant feature."""
-        return float(self._current()._model[self.encoding_.n])
+        self._check_fitted()
+        return float(self._model[self.encoding_.n])
 
     @property
     def terms_(self) -> list[str]:
         """The column, or column and label, that each element of ``coef_`` belongs to."""
-        return list(self._current().encoding_.terms())
+        self._check_fitted()
+        return list(self.encoding_.terms())
 
     @property
     def missing_effects_(self) -> Floats:
         """What each column adds to the prediction, in place of its term, when it is missing."""
-        return self._current()._model[self.encoding_.slots[:-1]]
-
-    @atomic
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
-        """Learn from the next examples of a stream."""
-        is_first = not self.__sklearn_is_fitted__()
-        if (target := self._plain_example(X, y, sample_weight, counts)) is not None:
-            examples = Examples(self.schema_, X, np.array([target]), np.ones(1))
-        else:
-            examples = self._read_examples(X, y, sample_weight, counts, reset=is_first)
-        # Setting up costs far more than learning from a row, so single rows wait for company.
-        is_one_row = isinstance(examples.values, np.ndarray) and len(examples.targets) == 1
-        is_known = not is_first and examples.schema is self.encoding_.schema
-        if is_one_row and is_known and self._accepts_any_row():
-            if len(self._waiting) == MAX_WAITING_ROWS:
-                self._learn_waiting_rows()
-            row = np.concatenate([examples.values[0], examples.targets, examples.weights])
-            self._waiting, self._twins = (*self._waiting, row), []
-        else:
-            self._learn_waiting_rows()
-            self._learn_chunk(examples, is_first)
-        return self
+        self._check_fitted()
+        return self._model[self.encoding_.slots[:-1]]
 
     def predict(self, X: Any) -> Floats:
         """Predict by (13.10). A label that training never saw adds its column's mean effect."""
-        values, current = self._transformed(self._read(X, scan=False)), self._current()
-        predictions = current._predict_values(current.encoding_.without_wild_cells(values))
-        finite = np.isfinite(predictions)
-        if np.count_nonzero(finite) < len(finite):
+        values = self._transformed(self._read(X, scan=False))
+        encoding = self.encoding_
+        table = encoding.table(encoding.without_wild_cells(values), scaled=False)
+        predictions, failed = predict_rows(tuple(table), self._model)
+        if failed >= 0:
             self._read(X)  # This names an infinite cell, if there is one.
             raise ValueError(
-                f"The prediction for row {finite.argmin()} is too large for a floating-point "
+                f"The prediction for row {failed} is too large for a floating-point "
                 "number. Check the row, or use units that are nearer to 1."
             )
         return predictions
-
-    def _predict_values(self, values: Any) -> Floats:
-        return _predict_rows(self.encoding_.table(values, scaled=False), frozen(self._model))
-
-    def _current(self) -> Self:
-        """This model, or a twin that has learnt the waiting rows. Asking changes nothing."""
-        self._check_fitted()
-        if self._waiting and not self._twins:
-            twin = object.__new__(type(self))
-            twin.__dict__.update(self.__dict__, _twins=[])
-            twin._learn_waiting_rows()
-            self._twins.append(twin)
-        return self._twins[0] if self._waiting else self
-
-    def _learn_waiting_rows(self) -> None:
-        if self._waiting:
-            rows, self._waiting = np.array(self._waiting), ()
-            schema = self.encoding_.schema
-            self._learn_chunk(Examples(schema, rows[:, :-2], rows[:, -2], rows[:, -1]), False)
-
-    def _learn_chunk(self, examples: Examples, is_first: bool) -> None:
-        raise NotImplementedError
-
-    def _accepts_any_row(self) -> bool:
-        """Whether no row can be refused. A refusal must not come late, so no row waits for one."""
-        raise NotImplementedError
 
     def _transformed(self, values: Any) -> Any:
         return values
@@ -282,13 +260,17 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
     average: bool
     normalise = False
     feature_map: Callable[[Floats], Floats] | None = None
-    _memory: ReplayMemory | None
+    _memory: ReplayMemory
+    _checked: tuple[Any, ...] = ()
+    _keeps_raw_targets = False
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Learn from the start, in cycles over the examples."""
-        rows, start = self._prepare(self._read_examples(X, y, sample_weight, counts), True)
-        rng, self._waiting = self._new_generator(), ()
+        scan = self.feature_map is not None  # Otherwise the encoding notices an infinite cell.
+        read = self._read_examples(X, y, sample_weight, counts, scan=scan)
+        rows, start = self._prepare(read, True)
+        rng, self._young_until = self._new_generator(), 0
         examples, count, n_cells = self._training_set(rows), len(rows[1]), rows[0].size
         in_order, shuffles = np.arange(count), self.shuffle and self.mode != "batch"
 
@@ -312,6 +294,13 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
         self._adopt(descent)
         return self
 
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
+        """Learn from the next examples of a stream, in one cycle."""
+        target = self._plain_example(X, y, sample_weight, counts)
+        if target is None or not self._learn_row(X, target, 1.0):
+            self._read_and_learn(X, y, sample_weight, counts)
+        return self
+
     def partial_fit_errors(
         self, X: Any, errors: Any, sample_weight: Any = None, counts: Any = None
     ) -> Self:
@@ -328,38 +317,78 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
     @property
     def learning_curve_(self) -> Floats:
         """The mean squared error met in each cycle of the last call."""
-        current = self._current()
-        return np.array(current._descent.errors) * current._unit * current._unit
+        unit = self._target_scaling(self.encoding_)[1]
+        return np.array(self._history[0]) * unit * unit
 
     @property
     def steps_(self) -> Floats:
         """The step of each cycle of the last call."""
-        return np.array(self._current()._descent.steps)
+        return np.array(self._history[1])
 
-    @property
-    def n_iter_(self) -> int:
-        """The number of cycles so far."""
-        return self._current()._n_cycles
+    @atomic
+    def _read_and_learn(self, *given: Any) -> None:
+        is_first = not self.__sklearn_is_fitted__()
+        examples = self._read_examples(*given, reset=is_first)
+        values, targets, weights = examples.values, examples.targets, examples.weights
+        is_row = not is_first and len(targets) == 1 and isinstance(values, np.ndarray)
+        if not (is_row and self._learn_row(values, targets[0], weights[0])):
+            self._learn_chunk(examples, is_first)
 
     def _learn_chunk(self, examples: Examples, is_first: bool) -> None:
         """One cycle. Under an automatic step it is shuffled, and followed by earlier examples."""
         rows, start = self._prepare(examples, is_first)
         given, order, w = self._training_set(rows), np.arange(len(rows[1])), start.copy()
-        step = self._scheduled(self._first_step(rows, w), self._n_cycles)
+        step = self._scheduled(self._first_step(rows, w), self.n_iter_)
         if replays := self.shuffle and self.step_size == "auto":
-            rng = self._new_generator(self.n_seen_)
-            rng.shuffle(order)
+            self._new_generator(self.n_seen_).shuffle(order)
         descent = Descent(w, [self._cycle(given, order, w, step)], [step], True)
         self._refuse_divergence(given, start, descent)
-        if replays and len((earlier := self._recall(rows, rng))[1]):
-            step = self._scheduled(self._first_step(earlier, w), self._n_cycles)
-            self._cycle(self._training_set(earlier), np.arange(len(earlier[1])), w, step)
+        if replays:
+            memory = self._memory = self._memory.extended(rows[0], np.column_stack(rows[1:]))
+            places = replayed(*memory[2:], self.n_seen_, len(order), self.encoding_.n + 1)
+            if len(places):
+                earlier = memory.values[places], *memory.labels[places].T
+                step = self._scheduled(self._first_step(earlier, w), self.n_iter_)
+                self._cycle(self._training_set(earlier), np.arange(len(places)), w, step)
         self._adopt(descent._replace(weights=self._signed_weights(w)))
 
-    def _accepts_any_row(self) -> bool:
-        # A batch cycle, or a step that decays with the cycles, depends on where the chunks end.
-        is_plain = self.mode == "incremental" and self.schedule != "decay"
-        return self.step_size == "auto" and is_plain and self.feature_map is None
+    def _learn_row(self, values: Floats, target: float, weight: float) -> bool:
+        """Do for one dense row what ``_learn_chunk`` would, in one compiled call.
+
+        Returns False, with nothing changed, if the row needs more: it has a new label or a cell
+        that may be wild, or its update may diverge.
+        """
+        if (settings := (self.step_size, self.mode, self.schedule, self.decay)) != self._checked:
+            self._check_cycle_settings()
+        if self.mode == "batch" or self.schema_ is not self.encoding_.schema:
+            return False
+        values, model = self._transformed(values).copy(), self._model.copy()
+        new, automatic = self.encoding_.copy_for(self.schema_), self.step_size == "auto"
+        if new.scale and has_far_cell(values, new.statistics):
+            return False
+        memory = self._memory if automatic and self.shuffle else NO_MEMORY
+        is_full = memory.size == len(memory.labels) or not memory.labels.flags.writeable
+        if automatic and self.shuffle and is_full:
+            memory = memory.extended(values[:0], np.empty((0, 2)))
+        step = self._scheduled(1.0 if automatic else float(self.step_size), self.n_iter_)
+        fields: Any = values, target, weight, model, new.statistics, new.target_statistics
+        fields += new.frequencies, new.slots, new.scale, new.constant, new.saw_sparse
+        fields += *memory, self.n_seen_ + 1, self.n_seen_ < self._young_until
+        square, step, gain, size = self._row(step, automatic, fields)
+        if not step * gain <= (np.inf if automatic else 2):
+            return False
+        if size:
+            memory = ReplayMemory(memory.values, memory.labels, size, memory.n_offered + 1)
+        self.__dict__.update(  # All at once, so that Ctrl-C cannot leave half of it.
+            encoding_=new,
+            n_seen_=self.n_seen_ + 1,
+            n_iter_=self.n_iter_ + 1,
+            _model=model,
+            _memory=memory,
+            _history=([square / weight], [step]),
+            _checked=settings,
+        )
+        return True
 
     def _prepare(self, examples: Examples, is_first: bool) -> tuple[Rows, Floats]:
         """Bring the scaling up to date. Returns the examples, and the weights to start from."""
@@ -367,32 +396,32 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
         if is_first:
             constant = bool(self.fit_intercept)
             self.encoding_ = Encoding(examples.schema, scale=bool(self.scale), constant=constant)
-            self._target_statistics, self.n_seen_, self._n_cycles = np.zeros((6, 1)), 0, 0
-            self._memory = None
-        earlier = self.encoding_
+            self._memory, self.n_seen_, self.n_iter_ = NO_MEMORY, 0, 0
+            self._young_until = YOUNG_ROWS if self.scale else 0
+        earlier, is_young = self.encoding_, self.n_seen_ < self._young_until
         examples = examples._replace(values=self._transformed(examples.values))
         self.encoding_, examples = earlier.updated(examples, hide_wild=earlier.scale)
-        statistics = self._target_statistics = np.array(self._target_statistics)
-        add_rows(statistics, frozen(examples.targets[:, None]), frozen(examples.weights))
-        self._origin, self._unit = self._target_scaling()
         self.n_seen_, self._largest_gain = self.n_seen_ + len(examples.targets), 0.0
         weights = np.zeros(self.encoding_.n_features)
         if not is_first:
-            weights = self.encoding_.to_weights(self._model, earlier)
-            weights[earlier.n] -= self._origin
-        rows = examples.values, examples.targets, examples.weights
-        return rows, self._learnt_weights(weights / self._unit)
+            weights, scaled = (
+                self.encoding_.widened(self._model, earlier),
+                earlier if is_young else self.encoding_,
+            )
+            model_to_weights(
+                weights, *scaled.scaling, self.encoding_.slots, *self._target_scaling(scaled)
+            )
+        return (examples.values, examples.targets, examples.weights), self._learnt_weights(weights)
 
-    def _target_scaling(self) -> tuple[float, float]:
-        """The origin and the unit of the targets. In these, no squared error overflows."""
-        _, mean, deviation, low, high, _ = self._target_statistics[:, 0].tolist()
-        if self.encoding_.scale and self.encoding_.constant:
-            return mean, deviation or 1.0
-        return 0.0, max(-low, high) or 1.0
+    def _target_scaling(self, encoding: Encoding) -> tuple[float, float]:
+        is_raw = self._keeps_raw_targets and not encoding.scale
+        return target_scaling(
+            encoding.target_statistics, encoding.scale and encoding.constant, is_raw
+        )
 
     def _training_set(self, rows: Rows) -> TrainingSet:
-        values, targets, weights = rows
-        targets = frozen((targets - self._origin) / self._unit)
+        (values, targets, weights), (origin, unit) = rows, self._target_scaling(self.encoding_)
+        targets = frozen((targets - origin) / unit)
         return TrainingSet(self.encoding_.table(values), targets, frozen(weights))
 
     def _first_step(self, rows: Rows, w: Floats) -> float:
@@ -431,20 +460,6 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
             return rough._replace(has_settled=fine.has_settled)
         return fine._replace(errors=rough.errors + fine.errors, steps=rough.steps + fine.steps)
 
-    def _recall(self, rows: Rows, rng: np.random.Generator) -> Rows:
-        """Offer a chunk to the memory, and draw the examples that are to follow it."""
-        values, targets, weights = rows
-        if self._memory is None or issparse(self._memory.rows[0]) != issparse(values):
-            self._memory = ReplayMemory((values[:0], targets[:0], weights[:0]), np.empty(0))
-        self._memory = self._memory.extended(rows, rng)
-        # The sample stands only for the rows that it was drawn from, and not for those of ``fit``.
-        # With fewer than twenty rows of room for a feature, replaying it would teach its noise.
-        trust = self._memory.n_offered / self.n_seen_
-        if self._memory.n_offered > len(self._memory.keys) + self._memory.n_waiting:
-            trust *= min(1, len(self._memory.keys) / (20 * len(self.encoding_.used())))
-        count = min(REPLAYS * trust * len(targets) + rng.random(), MEMORY_ROWS)
-        return self._memory.draw(int(count), rng)
-
     def _refuse_divergence(self, examples: TrainingSet, start: Floats, descent: Descent) -> None:
         """An update with a gain above 2 can overshoot: refuse the result if learning did."""
         if self._largest_gain <= 2 or self.step_size == "auto":
@@ -463,15 +478,19 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
             raise self._diverged(0.5 / largest)
 
     def _adopt(self, descent: Descent) -> None:
-        weights = descent.weights * self._unit
-        weights[self.encoding_.n] += self._origin
-        self._model = self.encoding_.to_model(weights)
-        self._descent, self._n_cycles = descent, self._n_cycles + len(descent.errors)
+        self._model = self.encoding_.to_model(
+            descent.weights, *self._target_scaling(self.encoding_)
+        )
+        self._history = descent.errors, descent.steps
+        self.n_iter_ += len(descent.errors)
 
     # Exponentiated gradient replaces the methods from here on.
 
     def _pass(self, *arguments: Any) -> tuple[float, float, float]:
         return delta_pass(*arguments, bool(self.normalise))
+
+    def _row(self, step: float, automatic: bool, fields: Any) -> Outcome:
+        return _delta_row(step, automatic, bool(self.normalise), fields)
 
     def _mean_length(self, w: Floats) -> float:
         """The mean of ‖φ‖²."""

@@ -254,7 +254,8 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
         encoding, width = self.encoding_, len(self.terms_)
         check_memory(8 * len(values) * width, f"A table of {width} terms", "Merge rare labels.")
         filled = np.where(np.isnan(values), encoding.statistics[MEAN], values)
-        columns = list(((filled - encoding.centre) * encoding.factor).T)
+        centre, factor = encoding.scaling
+        columns = list(((filled - centre) * factor).T)
         for j, attribute in enumerate(self.schema_.attributes):
             if attribute.kind == "nominal":
                 shares = encoding.frequencies[encoding.slots[j] : encoding.slots[j + 1]]

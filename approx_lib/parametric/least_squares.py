@@ -1,21 +1,41 @@
 """Linear regression solved directly."""
 
 import warnings
-from functools import partial
-from typing import Any, Self
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from approx_lib.core.compile import Floats, frozen
-from approx_lib.core.encoding import Encoding
+from approx_lib.core.encoding import Encoding, TrainingSet, target_scaling
 from approx_lib.core.estimator import atomic, check_choice
 from approx_lib.core.examples import Examples
 from approx_lib.core.least_squares import ReducedSystem, reduce_examples
-from approx_lib.parametric.delta_rule import LinearRegressor, TrainingSet, mean_change
+from approx_lib.parametric.delta_rule import LinearRegressor, mean_change, predict_rows
 from approx_lib.parametric.step_control import conjugate_gradients
 
 MAX_SPARSE_FEATURES = 1500
+MAX_WAITING_ROWS = 128
+
+
+@dataclass(frozen=True)
+class _Stream:
+    """A system, and the single rows that wait to join it, since many cost no more than one."""
+
+    reduced: ReducedSystem
+    hide_wild: bool
+    waiting: tuple[Floats, ...] = ()
+
+    @cached_property
+    def system(self) -> ReducedSystem:
+        """The system of all the rows so far."""
+        if not self.waiting:
+            return self.reduced
+        rows, schema = np.array(self.waiting), self.reduced.encoding.schema
+        examples = Examples(schema, rows[:, :-2], rows[:, -2], rows[:, -1])
+        return self.reduced.extended(*self.reduced.encoding.updated(examples, self.hide_wild))
 
 
 class LeastSquaresRegressor(LinearRegressor):
@@ -55,8 +75,8 @@ class LeastSquaresRegressor(LinearRegressor):
     """
 
     is_plain_least_squares = True
-    _system: ReducedSystem | None
-    _solution: Floats | None
+    _stream: _Stream | None
+    _solution: tuple[Encoding, Floats] | None = None
 
     def __init__(self, *, fit_intercept: bool = True, wild_cells: str = "missing") -> None:
         self.fit_intercept = fit_intercept
@@ -66,78 +86,101 @@ class LeastSquaresRegressor(LinearRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
         """Solve for the weights."""
         encoding, examples = self._encode(self._read_examples(X, y, sample_weight, counts))
-        self.encoding_, self._waiting = encoding, ()
         if _is_too_wide(encoding):
-            self._system, self._solution = None, _solve_iteratively(encoding, examples)
+            self._stream, self._solution = None, (encoding, _solve_iteratively(encoding, examples))
             return self
-        system = reduce_examples(encoding, examples)
-        self._system, self._solution = system, system.model
+        self._adopt(system := reduce_examples(encoding, examples))
         if system.has_lost_digits():
-            errors = examples.targets - self._predict_values(examples.values)
-            given = TrainingSet(encoding.table(examples.values), frozen(errors), examples.weights)
+            raw = tuple(encoding.table(examples.values, scaled=False))
+            errors = frozen(examples.targets - predict_rows(raw, system.model)[0])
+            given = TrainingSet(encoding.table(examples.values), errors, examples.weights)
             moments = mean_change(given, np.zeros(encoding.n_features), True)[0]
-            self._solution = system.model + system.correction(moments * examples.weights.sum())
+            correction = system.correction(moments * examples.weights.sum())
+            self._solution = encoding, system.model + correction
+        return self
+
+    @atomic
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:
+        """Add the next examples of a stream."""
+        if not self.__sklearn_is_fitted__():
+            encoding, examples = self._encode(self._read_examples(X, y, sample_weight, counts))
+            _check_narrow(encoding)
+            self._adopt(reduce_examples(encoding, examples))
+            return self
+        stream = self._open_stream()
+        stream.reduced.check_constant(bool(self.fit_intercept))
+        if (target := self._plain_example(X, y, sample_weight, counts)) is not None:
+            row = np.array([*X.tolist()[0], target, 1.0])
+        else:
+            examples = self._read_examples(X, y, sample_weight, counts, reset=False)
+            is_row = isinstance(examples.values, np.ndarray) and len(examples.targets) == 1
+            if not is_row or examples.schema is not stream.reduced.encoding.schema:
+                encoding, examples = self.encoding_.updated(examples, self._hides_wild_cells())
+                _check_narrow(encoding)
+                self._adopt(stream.system.extended(encoding, examples))
+                return self
+            row = np.concatenate([examples.values[0], examples.targets, examples.weights])
+        if len(stream.waiting) == MAX_WAITING_ROWS:
+            stream = _Stream(stream.system, stream.hide_wild)
+        self._stream = _Stream(stream.reduced, stream.hide_wild, (*stream.waiting, row))
+        self._solution = None
         return self
 
     @atomic
     def merge(self, other: "LeastSquaresRegressor") -> Self:
         """Add the examples that ``other`` was fitted on, such as another partition of the table."""
-        mine, theirs = self._current()._reduced(), other._current()._reduced()
-        self.schema_, self._waiting = self.schema_.joined(other.schema_), ()
-        self._adopt(mine.merged(theirs, self.schema_, other._weight_unit / self._weight_unit))
+        mine, theirs = self._open_stream().system, other._open_stream().system
+        self.schema_ = self.schema_.joined(other.schema_)
+        merged = mine.merged(theirs, self.schema_, other._weight_unit / self._weight_unit)
+        _check_narrow(merged.encoding)
+        self._adopt(merged)
         return self
 
     @property
     def rank_(self) -> int | None:
         """The number of independent features."""
-        system = self._current()._system
-        return None if system is None else len(system.svd[1])
+        self._check_fitted()
+        return None if self._stream is None else len(self._stream.system.svd[1])
+
+    @property
+    def encoding_(self) -> Encoding:  # type: ignore[override]
+        """How the columns become features."""
+        return self._solution[0] if self._solution else self._open_stream().system.encoding
 
     @property
     def _model(self) -> Floats:  # type: ignore[override]
         """A stream is solved when a result is asked for, not once for each chunk."""
-        return self._reduced().model if self._solution is None else self._solution
+        return self._solution[1] if self._solution else self._open_stream().system.model
+
+    def _hides_wild_cells(self) -> bool:
+        check_choice("wild_cells", self.wild_cells, ("missing", "keep"))
+        return self.wild_cells == "missing"
 
     def _encode(self, examples: Examples) -> tuple[Encoding, Examples]:
-        check_choice("wild_cells", self.wild_cells, ("missing", "keep"))
         empty = Encoding(examples.schema, constant=bool(self.fit_intercept))
-        return empty.updated(examples, hide_wild=self.wild_cells == "missing")
-
-    def _learn_chunk(self, examples: Examples, is_first: bool) -> None:
-        encoding, examples = self._encode(examples)
-        if _is_too_wide(encoding):
-            raise _too_wide_for_parts(encoding)
-        system = reduce_examples(encoding, examples)
-        self._adopt(system if is_first else self._reduced().merged(system, examples.schema))
-
-    def _accepts_any_row(self) -> bool:
-        return self._system is not None and self.fit_intercept == self.encoding_.constant
+        return empty.updated(examples, self._hides_wild_cells())
 
     def _adopt(self, system: ReducedSystem) -> None:
-        if _is_too_wide(system.encoding):
-            raise _too_wide_for_parts(system.encoding)
-        self.encoding_, self._system, self._solution = system.encoding, system, None
+        self._stream, self._solution = _Stream(system, self._hides_wild_cells()), None
 
-    def _reduced(self) -> ReducedSystem:
-        if self._system is None:
-            raise _too_wide_for_parts(self.encoding_)
-        return self._system
+    def _open_stream(self) -> _Stream:
+        self._check_fitted()
+        if self._stream is None:
+            _check_narrow(self.encoding_)
+        return cast(_Stream, self._stream)
 
 
 def _solve_iteratively(encoding: Encoding, examples: Examples) -> Floats:
     """The model, by conjugate gradients, for more sparse features than a square system holds."""
     targets, weights = examples.targets, examples.weights
-    origin = np.average(targets, weights=weights) if encoding.constant else 0.0
-    unit = np.abs(targets - origin).max() or 1.0
+    origin, unit = target_scaling(encoding.target_statistics, encoding.constant, False)
     given = TrainingSet(encoding.table(examples.values), frozen((targets - origin) / unit), weights)
     start, own_steps = np.zeros(encoding.n_features), encoding.inverse_mean_squares()
     descent = conjugate_gradients(partial(mean_change, given), start, own_steps, range(5000), 1e-12)
     if not descent.has_settled:
         message = "The sparse features are nearly dependent, so the fit is approximate."
         warnings.warn(message, ConvergenceWarning, stacklevel=4)
-    solution = unit * descent.weights
-    solution[encoding.n] += origin
-    return encoding.to_model(solution)
+    return encoding.to_model(descent.weights, origin, unit)
 
 
 def _is_too_wide(encoding: Encoding) -> bool:
@@ -145,9 +188,10 @@ def _is_too_wide(encoding: Encoding) -> bool:
     return len(encoding.used()) - dense > MAX_SPARSE_FEATURES
 
 
-def _too_wide_for_parts(encoding: Encoding) -> ValueError:
-    return ValueError(
-        f"With {len(encoding.used())} features, over {MAX_SPARSE_FEATURES} of them labels or "
-        "sparse, least squares cannot be fitted in parts. Call fit on all the rows, or use "
-        "DeltaRuleRegressor.partial_fit."
-    )
+def _check_narrow(encoding: Encoding) -> None:
+    if _is_too_wide(encoding):
+        raise ValueError(
+            f"With {len(encoding.used())} features, over {MAX_SPARSE_FEATURES} of them labels or "
+            "sparse, least squares cannot be fitted in parts. Call fit on all the rows, or use "
+            "DeltaRuleRegressor.partial_fit."
+        )

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from approx_lib.core.compile import Floats, Ints
+from approx_lib.core.compile import Floats, Ints, subroutine
 from approx_lib.core.estimator import check_choice, check_number, draw_seed
 from approx_lib.core.work import progress
 
@@ -21,9 +20,9 @@ EXACT_FIT = 1e-22
 # The least curvature that conjugate gradients allow for: two columns correlated to 1 - 10⁻⁸.
 FLATTEST = 1e-8
 CACHED_CELLS, RUN_LENGTH = 500_000, 8
-MEMORY_ROWS, MEMORY_CELLS = 16_384, 2**22
 
 
+@subroutine
 def automatic_gain(n_active: float, n_examples: int) -> float:
     """β‖φ‖², the share of an example's error that its own update removes.
 
@@ -191,39 +190,3 @@ def shuffled_order(rng: np.random.Generator, count: int, n_cells: int) -> Ints:
     runs = RUN_LENGTH * rng.permutation(-(-count // RUN_LENGTH))
     order = (runs[:, None] + np.arange(RUN_LENGTH)).ravel()
     return order if len(order) == count else order[order < count]
-
-
-Rows = tuple[Any, Floats, Floats]
-"""The values, targets and weights of some examples."""
-
-
-class ReplayMemory(NamedTuple):
-    """An even sample of a stream. Going over it again keeps a sorted stream's start in mind.
-
-    Every row draws a random key, and the rows with the lowest keys stay. New rows wait to be let
-    in together, since that copies the sample.
-    """
-
-    rows: Rows
-    keys: Floats
-    waiting: tuple[Rows, ...] = ()
-    n_waiting: int = 0
-    n_offered: int = 0
-
-    def extended(self, chunk: Rows, rng: np.random.Generator) -> "ReplayMemory":
-        """A memory that has also been offered ``chunk``."""
-        n_waiting, n_offered = self.n_waiting + len(chunk[1]), self.n_offered + len(chunk[1])
-        if n_waiting < len(self.keys) / 16:
-            copy = chunk[0].copy(), chunk[1].copy(), chunk[2].copy()
-            return ReplayMemory(self.rows, self.keys, (*self.waiting, copy), n_waiting, n_offered)
-        tables, targets, weights = zip(self.rows, *self.waiting, chunk)
-        values = sparse.vstack(tables, "csr") if sparse.issparse(chunk[0]) else np.vstack(tables)
-        keys = np.append(self.keys, rng.random(n_waiting))
-        kept = keys.argsort()[: min(MEMORY_ROWS, 1 + MEMORY_CELLS * len(keys) // (1 + values.size))]
-        rows = values[kept], np.concatenate(targets)[kept], np.concatenate(weights)[kept]
-        return ReplayMemory(rows, keys[kept], (), 0, n_offered)
-
-    def draw(self, count: int, rng: np.random.Generator) -> Rows:
-        """Rows chosen at random."""
-        chosen = (rng.random(count) * len(self.keys)).astype(np.int64)
-        return self.rows[0][chosen], self.rows[1][chosen], self.rows[2][chosen]

@@ -74,6 +74,7 @@ def awkward_stream(kind):
 @streaming
 @pytest.mark.parametrize("kind", ["trend", "jump", "fall", "growth", "sorted by target"])
 @pytest.mark.parametrize("cuts", [[10], [2990], range(100, 3000, 100), range(3, 3000, 3)], ids=str)
+@pytest.mark.filterwarnings("ignore:Column .x0. holds")  # The first cells of a jump look wild.
 def test_a_stream_is_learnt_however_it_is_cut_sorted_or_scaled(cls, kind, cuts):
     X, y = awkward_stream(kind)
     assert rmse(streamed(cls(), X, y, cuts), X, y) < 1.1
@@ -90,8 +91,8 @@ def test_a_stream_sorted_by_label_forgets_none(cls):
 
 def test_a_rule_keeps_a_bounded_sample_and_none_under_a_given_step():
     X = np.random.default_rng(0).normal(size=(100_000, 2))
-    assert len(DeltaRuleRegressor().partial_fit(X, X[:, 0])._memory.keys) == 16_384
-    assert DeltaRuleRegressor(step_size=0.01).partial_fit(X, X[:, 0])._memory is None
+    assert len(DeltaRuleRegressor().partial_fit(X, X[:, 0])._memory.values) == 16_384
+    assert DeltaRuleRegressor(step_size=0.01).partial_fit(X, X[:, 0])._memory.size == 0
 
 
 @all_four
@@ -159,11 +160,11 @@ def test_wild_cells_count_as_missing(cls, cells):
 
 
 @streaming
-@pytest.mark.parametrize("size", [1, 100])
+@pytest.mark.parametrize("size", [1, 4, 100])
 def test_a_wild_cell_in_a_stream(cls, size):
     X, y = plane()
     spoilt = X.copy()
-    spoilt[170, 1] = 99999
+    spoilt[[170, 171, 230], 1] = 99999
     with pytest.warns(UserWarning, match="'x1' holds 99999"):
         assert rmse(streamed(cls(), spoilt, y, range(size, 300, size)), X, y) < 0.15
 
@@ -271,3 +272,83 @@ def test_ctrl_c_does_not_wait_for_a_long_factorisation(monkeypatch):
         LeastSquaresRegressor().fit(X, X[:, 0])
     assert not finished
     released.set()
+
+
+@pytest.mark.parametrize(
+    "cls, settings",
+    [
+        *((cls, {}) for cls in RULES),
+        *((cls, {"step_size": 0.01, "schedule": "decay", "scale": False}) for cls in RULES),
+        (DeltaRuleRegressor, {"normalise": True, "fit_intercept": False}),
+        (DeltaRuleRegressor, {"feature_map": np.tanh, "shuffle": False}),
+    ],
+)
+def test_a_single_row_is_learnt_as_a_chunk_of_one_would_be(cls, settings, monkeypatch):
+    X, y = plane(40)
+    X[::7, 0] = np.nan
+    X, weights = pd.DataFrame(X).assign(g=list("ab") * 10 + list("ac") * 10), 1 + np.arange(40) % 3
+
+    def learnt():
+        model = cls(**settings)
+        for i in range(40):
+            model.partial_fit(X[i : i + 1], y[i : i + 1], weights[i : i + 1])
+        return [*model.predict(X), *model.learning_curve_, *model.steps_, model.n_iter_]
+
+    as_rows = learnt()
+    monkeypatch.setattr(cls, "_learn_row", lambda *_: False)
+    # Within a chunk, exponentiated gradient chooses its step anew for the replayed rows.
+    is_close = cls is ExponentiatedGradientRegressor and not settings
+    np.testing.assert_allclose(as_rows, learnt(), atol=0.05 if is_close else 1e-9)
+
+
+@both_rules
+def test_single_rows_keep_an_even_sample(cls):
+    x, model = np.arange(40_000.0), cls()
+    streamed(model, x[:, None], x, range(15_000, 40_000))
+    kept = model._memory.values[: model._memory.size, 0]
+    np.testing.assert_allclose(np.histogram(kept, 4)[0] / len(kept), 0.25, atol=0.015)
+
+
+@both_rules
+def test_a_setting_that_is_spoilt_between_single_rows_is_refused(cls):
+    X, y = plane(20)
+    model = streamed(cls(), X, y, range(1, 20))
+    before = model.coef_
+    with pytest.raises(ValueError, match="step_size must be"):
+        model.set_params(step_size=-0.1).partial_fit(X[:1], y[:1])
+    np.testing.assert_array_equal(model.coef_, before)
+
+
+@both_rules
+def test_far_cells_that_keep_coming_are_a_new_scale(cls):
+    X, y = awkward_stream("jump")
+    with pytest.warns(UserWarning, match="'x0' holds"):
+        model = streamed(cls(), X, y, range(1, 3000))
+    assert rmse(model, X, y) < 1.1
+
+
+@pytest.mark.parametrize("written", [np.asarray, np.vectorize(lambda cell: float(f"{cell:.15g}"))])
+@pytest.mark.parametrize("cuts", [[], [1, 2, 50]])
+def test_a_dependence_blurred_by_single_precision_is_still_a_dependence(written, cuts):
+    a, b, y = np.random.default_rng(0).normal(size=(3, 100))
+    X = written(np.column_stack([a, b, a + b + 5]).astype(np.float32).astype(float))
+    model = streamed(LeastSquaresRegressor(), X, y, cuts)
+    assert model.rank_ == 3 and np.abs(model.coef_).max() < 1
+
+
+def test_a_true_difference_as_small_as_that_is_kept_in_double_precision():
+    a, y = np.random.default_rng(0).normal(size=(2, 100))
+    X = np.column_stack([a, a + 1e-8 * y])
+    assert rmse(LeastSquaresRegressor().fit(X, y), X, y) < 1e-6
+
+
+@pytest.mark.parametrize("cell", [np.inf, -np.inf])
+@pytest.mark.parametrize("rows", [7, slice(7, None)], ids=str)
+@pytest.mark.parametrize("others", [0.0, 1.0, np.nan])
+@pytest.mark.parametrize("weights", [None, np.arange(300)], ids=["plain", "a row dropped"])
+def test_an_infinite_cell_of_an_array_is_named(cell, rows, others, weights):
+    X, y = plane()
+    X[:, 1] *= others
+    X[rows, 1] = cell
+    with pytest.raises(ValueError, match="'x1' is infinite in row 7"):
+        DeltaRuleRegressor().fit(X, y, weights)

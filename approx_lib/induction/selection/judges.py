@@ -235,7 +235,7 @@ class LeastSquaresJudge(HeldOutJudge):
             for rows, _ in self.folds:
                 weights = None if self.weights is None else self.weights[rows]
                 part = read_examples(take_rows(self.X, rows), self.y[rows], weights)
-                wild |= Encoding(part.schema).updated(part, hide_wild=True)[0].wild_columns
+                wild.update(Encoding(part.schema).updated(part, hide_wild=True)[0].wild_columns)
         return wild
 
     def _is_well_conditioned(self, gram: Floats) -> bool:
