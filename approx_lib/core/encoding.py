@@ -248,10 +248,8 @@ class Encoding:
 
     def to_model(self, weights: Floats, origin: float = 0.0, unit: float = 1.0) -> Floats:
         """Weights, for targets measured from ``origin`` in ``unit``, in the user's units."""
-        model = np.array(weights)
-        weights_to_model(
-            model, *self.scaling, self.slots, origin, unit, self.statistics, self.frequencies
-        )
+        model, mean = np.array(weights), self.statistics[MEAN]
+        weights_to_model(model, self.scaling, self.slots, origin, unit, mean, self.frequencies)
         return model
 
     def widened(self, model: Floats, earlier: "Encoding") -> Floats:
@@ -553,11 +551,9 @@ def _encode_rows(table: EncodedTable) -> tuple[Floats, Ints, Ints, Floats]:
 
 
 @kernel
-def model_to_weights(
-    w: Floats, centre: Floats, factor: Floats, slots: Ints, origin: float, unit: float
-) -> None:
+def model_to_weights(w: Floats, scaling: Floats, slots: Ints, origin: float, unit: float) -> None:
     """The inverse of ``weights_to_model``."""
-    n = len(centre)
+    centre, factor, n = scaling[0], scaling[1], scaling.shape[1]
     for j in range(n):
         w[n] += w[j] * centre[j]
         w[slots[j]] -= w[j] * centre[j]
@@ -569,17 +565,10 @@ def model_to_weights(
 
 @kernel
 def weights_to_model(
-    w: Floats,
-    centre: Floats,
-    factor: Floats,
-    slots: Ints,
-    origin: float,
-    unit: float,
-    statistics: Floats,
-    frequencies: Floats,
+    w: Floats, scaling: Floats, slots: Ints, origin: float, unit: float, mean: Floats, seen: Floats
 ) -> None:
-    """Change to the user's units. What training never saw gets its attribute's mean effect."""
-    n = len(centre)
+    """Change to the user's units. What was never ``seen`` gets its attribute's mean effect."""
+    centre, factor, n = scaling[0], scaling[1], scaling.shape[1]
     for j in range(len(w)):
         w[j] *= unit
     w[n] += origin
@@ -588,10 +577,10 @@ def weights_to_model(
         w[j] = slope
         w[n] -= slope * centre[j]
         w[missing] += slope * centre[j]
-        mean_effect = slope * statistics[MEAN, j]
+        mean_effect = slope * mean[j]
         if slots[j + 1] - missing > 1:
             for place in range(missing, slots[j + 1]):
-                mean_effect += w[place] * (frequencies[place] / frequencies[n])
+                mean_effect += w[place] * (seen[place] / seen[n])
             w[missing + 1] = mean_effect
-        if frequencies[missing] == 0:
+        if seen[missing] == 0:
             w[missing] = mean_effect

@@ -146,7 +146,7 @@ def _delta_row(step: float, automatic: bool, normalised: bool, fields: tuple[Any
         step *= gain if normalised else gain / (length or 1.0)
     square, _, gain = delta_pass(examples, order[:1], w, w, step, automatic, normalised)
     delta_pass(examples, order[1:], w, w, step, automatic, normalised)
-    close_row(row, table, False)
+    close_row(row, False)
     return square, step, gain, size
 
 
@@ -207,6 +207,7 @@ class LinearRegressor(RegressorMixin, TableEstimator):
     """A linear hypothesis over numbers, ranks and the indicators of labels, in the user's units."""
 
     _accepts_sparse = True
+    feature_map: Callable[[Floats], Floats] | None = None
     encoding_: Encoding
     _model: Floats
 
@@ -249,7 +250,9 @@ class LinearRegressor(RegressorMixin, TableEstimator):
         return predictions
 
     def _transformed(self, values: Any) -> Any:
-        return values
+        if self.feature_map is None:
+            return values
+        return transformed_features(self.feature_map, values, self.schema_)
 
 
 class IterativeLinearRegressor(CycleSettings, LinearRegressor):
@@ -259,7 +262,6 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
     fit_intercept: bool
     average: bool
     normalise = False
-    feature_map: Callable[[Floats], Floats] | None = None
     _memory: ReplayMemory
     _checked: tuple[Any, ...] = ()
     _keeps_raw_targets = False
@@ -404,13 +406,10 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
         self.n_seen_, self._largest_gain = self.n_seen_ + len(examples.targets), 0.0
         weights = np.zeros(self.encoding_.n_features)
         if not is_first:
-            weights, scaled = (
-                self.encoding_.widened(self._model, earlier),
-                earlier if is_young else self.encoding_,
-            )
-            model_to_weights(
-                weights, *scaled.scaling, self.encoding_.slots, *self._target_scaling(scaled)
-            )
+            weights = self.encoding_.widened(self._model, earlier)
+            scaled = earlier if is_young else self.encoding_
+            origin, unit = self._target_scaling(scaled)
+            model_to_weights(weights, scaled.scaling, self.encoding_.slots, origin, unit)
         return (examples.values, examples.targets, examples.weights), self._learnt_weights(weights)
 
     def _target_scaling(self, encoding: Encoding) -> tuple[float, float]:
@@ -601,8 +600,3 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
         self.fit_intercept = fit_intercept
         self.random_state = random_state
         self.verbose = verbose
-
-    def _transformed(self, values: Any) -> Any:
-        if self.feature_map is None:
-            return values
-        return transformed_features(self.feature_map, values, self.schema_)

@@ -121,7 +121,7 @@ def _exponentiated_row(
     exponentiated_pass(examples, order[1:], logs, logs, *rule)
     for j in range(len(logs)):
         logs[j] = 2 * start * np.sinh(logs[j])
-    close_row(row, table, not row.scale)
+    close_row(row, not row.scale)
     return square, step, gain, size
 
 

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.encoding import (
+    MEAN,
     EncodedTable,
     TrainingSet,
     add_rows,
@@ -127,13 +128,13 @@ def open_row(row: SingleRow, raw_targets: bool) -> tuple[TrainingSet, float, int
     n, weight, size = row.values.shape[1], np.full(1, row.weight), row.size
     if row.is_young:
         scaling, origin, unit = _scaling(row, raw_targets)
-        model_to_weights(row.model, scaling[0], scaling[1], row.slots, origin, unit)
+        model_to_weights(row.model, scaling, row.slots, origin, unit)
     add_rows(row.statistics, row.values, weight)
     add_rows(row.target_statistics, np.full((1, 1), row.target), weight)
     count_indicators(row.values, weight, row.slots, row.statistics, row.frequencies)
     scaling, origin, unit = _scaling(row, raw_targets)
     if not row.is_young:
-        model_to_weights(row.model, scaling[0], scaling[1], row.slots, origin, unit)
+        model_to_weights(row.model, scaling, row.slots, origin, unit)
     if size < len(row.earlier_labels) and _is_admitted(row.n_offered, size, row.n_offered):
         for j in range(n):
             row.earlier_values[size, j] = row.values[0, j]
@@ -157,16 +158,7 @@ def open_row(row: SingleRow, raw_targets: bool) -> tuple[TrainingSet, float, int
 
 
 @subroutine
-def close_row(row: SingleRow, table: EncodedTable, raw_targets: bool) -> None:
+def close_row(row: SingleRow, raw_targets: bool) -> None:
     """Turn the weights that ``open_row`` left in ``row.model`` back into the user's units."""
-    origin, unit = target_scaling(row.target_statistics, row.scale and row.constant, raw_targets)
-    weights_to_model(
-        row.model,
-        table.centre,
-        table.factor,
-        row.slots,
-        origin,
-        unit,
-        row.statistics,
-        row.frequencies,
-    )
+    (scaling, origin, unit), mean = _scaling(row, raw_targets), row.statistics[MEAN]
+    weights_to_model(row.model, scaling, row.slots, origin, unit, mean, row.frequencies)
