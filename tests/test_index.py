@@ -87,7 +87,10 @@ def test_its_estimator_really_calls_that_function(name):
 
 SHORT_PATHS = {
     "DeltaRuleRegressor().fit(X, y)": 8,
+    "DeltaRuleRegressor().fit(frame, y)": 8,
     "local.predict(X[:5])": 8,
+    "local_on_frame.predict(frame)": 8,
+    "ConstructiveRegressor(max_rounds=1).fit(X, y)": 24,
     "ConstructiveClassifier(max_rounds=1).fit(X, classes)": 24,
 }
 

@@ -25,6 +25,7 @@ def functions_called(expressions):
 
 def trace(expression):
     import numpy as np
+    import pandas as pd
     from sklearn.base import BaseEstimator, is_regressor
 
     import approx_lib
@@ -36,6 +37,8 @@ def trace(expression):
     classes = (X[:, 0] > X[:, 1]) + (X[:, 2] > 1) * 1
     names = {name: getattr(approx_lib, name) for name in approx_lib.__all__}
     names |= {"np": np, "X": X, "y": y, "classes": classes, "M5_PRIME": approx_lib.trees.M5_PRIME}
+    names["frame"] = pd.DataFrame({"size": X[:, 0], "colour": np.array(list("rgb"))[classes]})
+    names["local_on_frame"] = approx_lib.LocalRegressor(20).fit(names["frame"], y)
     names["local"] = approx_lib.LocalRegressor(20).fit(X, y)
     called = set()
 

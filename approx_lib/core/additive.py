@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.encoding import summarise
 from approx_lib.core.normal_equations import factorize, solve_factorized
-from approx_lib.core.table import Schema
+from approx_lib.core.table import Schema, frozen
 from approx_lib.core.work import blocks
 
 NUMBER, INDICATOR = -1, -2

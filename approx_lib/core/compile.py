@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from approx_lib.core.freshness import keep_on_disk
+from approx_lib.core.version import SOURCE_DIGEST
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -23,10 +23,17 @@ def kernel(function: Any = None, *, sums: bool = False, inline: bool = False) ->
     options = _options(sums) | {"nogil": True, "inline": "always" if inline else "never"}
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(**options)(function)
-        if compiled is not function:  # It is the same under NUMBA_DISABLE_JIT=1.
-            keep_on_disk(compiled)
-        return compiled
+        # numba notices a change to a kernel's own file only, though the machine code also holds
+        # what that imports. The cache's files are named after the function, so for this moment
+        # its name includes a digest of the whole package.
+        name = function.__qualname__
+        function.__qualname__ = f"{name}.{SOURCE_DIGEST}"
+        try:
+            return numba.njit(function, cache=True, **options)
+        except RuntimeError:  # No folder is writable, so each process compiles for itself.
+            return numba.njit(function, **options)
+        finally:
+            function.__qualname__ = name
 
     return decorate if function is None else decorate(function)
 
@@ -38,25 +45,9 @@ def subroutine(function: Any = None, *, sums: bool = False, inline: bool = False
     uncompiled. ``inline=True`` always copies it into its caller, so that its values can stay in
     registers.
     """
-
-    def decorate(function: Callable[..., Any]) -> Any:
-        plain = register_jitable(forceinline=inline, **_options(sums))(function)
-        plain.py_func = plain  # By this mark, a change to its file refreshes its callers' cache.
-        return plain
-
+    decorate = register_jitable(forceinline=inline, **_options(sums))
     return decorate if function is None else decorate(function)
 
 
 def _options(sums: bool) -> dict[str, Any]:
     return {"error_model": "numpy", "fastmath": {"reassoc", "contract"} if sums else False}
-
-
-def frozen(array: Any, dtype: Any = np.float64) -> NDArray[Any]:
-    """A contiguous read-only view.
-
-    numba compiles anew for each layout, and for writable and read-only arrays. Freezing every
-    input gives a kernel one signature, and keeps it from writing to the caller's data.
-    """
-    view = np.ascontiguousarray(array, dtype=dtype).view()
-    view.setflags(write=False)
-    return view

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.examples import Examples
-from approx_lib.core.table import Schema, refuse_infinities, varies
+from approx_lib.core.table import Schema, frozen, refuse_infinities, varies
 
 # An attribute's indicators: "missing", then for a nominal one "unseen" and one per label.
 FIRST_LABEL = 2

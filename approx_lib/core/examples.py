@@ -10,11 +10,12 @@ from sklearn.exceptions import DataConversionWarning
 
 from approx_lib.core import misread_files
 from approx_lib.core.attribute import factorize, learn_attribute, tidy
-from approx_lib.core.compile import Floats, frozen
+from approx_lib.core.compile import Floats
 from approx_lib.core.table import (
     Order,
     Schema,
     as_table,
+    frozen,
     learn_table,
     numeric_schema,
     refuse_infinities,

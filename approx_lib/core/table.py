@@ -10,9 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from approx_lib.core.attribute import Attribute, learn_attribute
-from approx_lib.core.compile import Floats, frozen, subroutine
+from approx_lib.core.compile import Floats, subroutine
 from approx_lib.core.misread_files import check_header
-from approx_lib.core.work import blocks
 
 Order = Literal["C", "F"]
 FEW_ROWS = 16
@@ -223,6 +222,17 @@ def as_table(X: Any) -> Any:
     return pd.DataFrame(X) if isinstance(X, np.ndarray) and X.dtype.kind not in "fiub" else X
 
 
+def frozen(array: Any, dtype: Any = np.float64) -> np.ndarray:
+    """A contiguous read-only view.
+
+    numba compiles anew for each layout, and for writable and read-only arrays. Freezing every
+    input gives a kernel one signature, and keeps it from writing to the caller's data.
+    """
+    view = np.ascontiguousarray(array, dtype=dtype).view()
+    view.setflags(write=False)
+    return view
+
+
 def row_name(table: Any, position: int) -> str:
     """A row as its owner knows it: by position, and by index label where that differs."""
     label = table.index[position] if isinstance(table, pd.DataFrame | pd.Series) else position
@@ -251,9 +261,10 @@ def _has_names(table: Any) -> bool:
 
 def _stacked(columns: list[Floats], order: Order) -> Floats:
     values = np.empty((len(columns[0]), len(columns)), order=order)
-    for rows in blocks(len(values), BLOCK_ROWS if order == "C" else len(values)):
+    step = BLOCK_ROWS if order == "C" else len(values)
+    for start in range(0, len(values), step):
         for j, column in enumerate(columns):
-            values[rows, j] = column[rows]
+            values[start : start + step, j] = column[start : start + step]
     return values
 
 
@@ -261,8 +272,8 @@ def _finished(values: Any, schema: Schema, table: Any, order: Order, scan: bool 
     may_be_infinite = scan and values.dtype.kind == "f"
     if order == "F" and not values.flags.f_contiguous:
         by_columns = np.empty(values.shape, order="F")
-        for rows in blocks(len(values), BLOCK_ROWS):
-            by_columns[rows] = values[rows]
+        for start in range(0, len(values), BLOCK_ROWS):
+            by_columns[start : start + BLOCK_ROWS] = values[start : start + BLOCK_ROWS]
         values = by_columns
     values = frozen(values) if order == "C" else frozen(values.T).T
     if may_be_infinite:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.encoding import Summary, summarise
-from approx_lib.core.table import Schema, varies
+from approx_lib.core.table import Schema, frozen, varies
 
 WEIGHTS = ("uniform", "distance", "tricube")
 TIE = 1e-9

@@ -1,6 +1,7 @@
 """CMAC: the delta rule on tiles."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from typing import Any, Self
 
@@ -9,10 +10,11 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.estimator import atomic, check_number, draw_seed
 from approx_lib.core.examples import Examples
 from approx_lib.core.folds import MOST_COPIES, assign_folds, shuffled_rows
+from approx_lib.core.table import frozen
 from approx_lib.core.work import progress
 from approx_lib.parametric import cmac_defaults as defaults
 from approx_lib.parametric.cmac_defaults import Group, Sample, as_visits, at_most, take
@@ -69,6 +71,7 @@ def _squared_norm(tilings: Tilings, phi: Floats) -> float:
     return sum(np.count_nonzero(row[:, None] == row) for row in tiles) / len(tiles)
 
 
+@dataclass(eq=False, repr=False)
 class CMACRegressor(RegressorMixin, TiledEstimator):
     """A linear hypothesis (13.29) over tiles (13.32), learnt by the delta rule (13.17).
 
@@ -124,34 +127,25 @@ class CMACRegressor(RegressorMixin, TiledEstimator):
     array([ 1., -1.])
     """
 
-    coef_: Floats
-    intercept_: float
-    _sample: Sample | None
-
-    def __init__(
-        self,
-        n_tilings: int = 8,
-        intervals: Any = "auto",
-        *,
-        groups: Any = "auto",
-        ranges: Any = None,
-        spacing: str = "balanced",
-        offsets: Any = "spread",
-        table_size: int | None = None,
-        hashing: str = "mix",
-        step_size: float | str = "auto",
-        max_cycles: int = 200,
-        tol: float | None = 1e-3,
-        shuffle: bool = True,
-        fit_intercept: bool = True,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.n_tilings, self.intervals, self.groups = n_tilings, intervals, groups
-        self.ranges, self.spacing, self.offsets = ranges, spacing, offsets
-        self.table_size, self.hashing, self.fit_intercept = table_size, hashing, fit_intercept
-        self.step_size, self.max_cycles, self.tol = step_size, max_cycles, tol
-        self.shuffle, self.random_state, self.verbose = shuffle, random_state, verbose
+    n_tilings: int = 8
+    intervals: Any = "auto"
+    _: KW_ONLY
+    groups: Any = "auto"
+    ranges: Any = None
+    spacing: str = "balanced"
+    offsets: Any = "spread"
+    table_size: int | None = None
+    hashing: str = "mix"
+    step_size: float | str = "auto"
+    max_cycles: int = 200
+    tol: float | None = 1e-3
+    shuffle: bool = True
+    fit_intercept: bool = True
+    random_state: Any = 0
+    verbose: bool = False
+    coef_: Floats = field(init=False)
+    intercept_: float = field(init=False)
+    _sample: Sample | None = field(init=False)
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:

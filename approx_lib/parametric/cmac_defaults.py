@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.examples import Examples, unit_of_weight
 from approx_lib.core.folds import hash_integer
-from approx_lib.core.table import Schema, without_residue
+from approx_lib.core.table import Schema, frozen, without_residue
 from approx_lib.parametric.unit_axes import Axes
 
 Group = tuple[int, ...]

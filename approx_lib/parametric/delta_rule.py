@@ -1,13 +1,14 @@
 """The linear approximator, and the delta rule that trains it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.encoding import (
     EncodedTable,
     Encoding,
@@ -22,7 +23,7 @@ from approx_lib.core.encoding import (
 )
 from approx_lib.core.estimator import TableEstimator, atomic
 from approx_lib.core.examples import Examples
-from approx_lib.core.table import Schema
+from approx_lib.core.table import Schema, frozen
 from approx_lib.parametric.step_control import (
     CycleSettings,
     Descent,
@@ -502,6 +503,7 @@ class IterativeLinearRegressor(CycleSettings, LinearRegressor):
         return learnt
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class DeltaRuleRegressor(IterativeLinearRegressor):
     """A linear hypothesis (13.10), (13.11) learnt by the delta rule (13.14) to (13.17), or LMS.
 
@@ -568,35 +570,17 @@ class DeltaRuleRegressor(IterativeLinearRegressor):
     array([2101.])
     """
 
-    def __init__(
-        self,
-        *,
-        step_size: float | str = "auto",
-        mode: str = "incremental",
-        schedule: str = "auto",
-        decay: float = 0.1,
-        max_cycles: int = 1000,
-        tol: float | None = 1e-4,
-        shuffle: bool = True,
-        normalise: bool = False,
-        average: bool = True,
-        feature_map: Callable[[Floats], Floats] | None = None,
-        scale: bool = True,
-        fit_intercept: bool = True,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.step_size = step_size
-        self.mode = mode
-        self.schedule = schedule
-        self.decay = decay
-        self.max_cycles = max_cycles
-        self.tol = tol
-        self.shuffle = shuffle
-        self.normalise = normalise
-        self.average = average
-        self.feature_map = feature_map
-        self.scale = scale
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
-        self.verbose = verbose
+    step_size: float | str = "auto"
+    mode: str = "incremental"
+    schedule: str = "auto"
+    decay: float = 0.1
+    max_cycles: int = 1000
+    tol: float | None = 1e-4
+    shuffle: bool = True
+    normalise: bool = False
+    average: bool = True
+    feature_map: Callable[[Floats], Floats] | None = None
+    scale: bool = True
+    fit_intercept: bool = True
+    random_state: Any = 0
+    verbose: bool = False

@@ -1,5 +1,6 @@
 """The linear approximator, trained by multiplicative updates."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -125,6 +126,7 @@ def _exponentiated_row(
     return square, step, gain, size
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ExponentiatedGradientRegressor(IterativeLinearRegressor):
     """A linear hypothesis learnt by the multiplicative rule (13.22), (13.23).
 
@@ -165,38 +167,20 @@ class ExponentiatedGradientRegressor(IterativeLinearRegressor):
 
     _keeps_raw_targets = True
 
-    def __init__(
-        self,
-        *,
-        step_size: float | str = "auto",
-        mode: str = "incremental",
-        schedule: str = "auto",
-        decay: float = 0.1,
-        max_cycles: int = 1000,
-        tol: float | None = 1e-4,
-        shuffle: bool = True,
-        average: bool = True,
-        start_weight: float | str = "auto",
-        total_weight: float | None = None,
-        scale: bool = True,
-        fit_intercept: bool = True,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.step_size = step_size
-        self.mode = mode
-        self.schedule = schedule
-        self.decay = decay
-        self.max_cycles = max_cycles
-        self.tol = tol
-        self.shuffle = shuffle
-        self.average = average
-        self.start_weight = start_weight
-        self.total_weight = total_weight
-        self.scale = scale
-        self.fit_intercept = fit_intercept
-        self.random_state = random_state
-        self.verbose = verbose
+    step_size: float | str = "auto"
+    mode: str = "incremental"
+    schedule: str = "auto"
+    decay: float = 0.1
+    max_cycles: int = 1000
+    tol: float | None = 1e-4
+    shuffle: bool = True
+    average: bool = True
+    start_weight: float | str = "auto"
+    total_weight: float | None = None
+    scale: bool = True
+    fit_intercept: bool = True
+    random_state: Any = 0
+    verbose: bool = False
 
     def _check_cycle_settings(self) -> None:
         super()._check_cycle_settings()

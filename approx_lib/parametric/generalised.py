@@ -1,6 +1,7 @@
 """The generalised delta rule, for a mapping function of the user's own."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -56,6 +57,7 @@ def linear_gradient(Phi: Floats, _w: Floats) -> Floats:
     return np.column_stack([Phi, np.ones(len(Phi))])
 
 
+@dataclass(eq=False, repr=False)
 class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
     """Any hypothesis h(x) = F(φ(x), w) (13.1), learnt by the generalised delta rule.
 
@@ -109,38 +111,21 @@ class ParametricRegressor(CycleSettings, RegressorMixin, TableEstimator):
     array([50. ,  0.7])
     """
 
-    def __init__(
-        self,
-        mapping: Mapping | None = None,
-        gradient: Mapping | None = None,
-        initial_weights: Any = None,
-        *,
-        step_size: float | str = "auto",
-        mode: str = "batch",
-        schedule: str = "auto",
-        decay: float = 0.1,
-        max_cycles: int = 5000,
-        tol: float | None = 1e-7,
-        shuffle: bool = True,
-        average: bool = True,
-        scale: bool = True,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.mapping = mapping
-        self.gradient = gradient
-        self.initial_weights = initial_weights
-        self.step_size = step_size
-        self.mode = mode
-        self.schedule = schedule
-        self.decay = decay
-        self.max_cycles = max_cycles
-        self.tol = tol
-        self.shuffle = shuffle
-        self.average = average
-        self.scale = scale
-        self.random_state = random_state
-        self.verbose = verbose
+    mapping: Mapping | None = None
+    gradient: Mapping | None = None
+    initial_weights: Any = None
+    _: KW_ONLY
+    step_size: float | str = "auto"
+    mode: str = "batch"
+    schedule: str = "auto"
+    decay: float = 0.1
+    max_cycles: int = 5000
+    tol: float | None = 1e-7
+    shuffle: bool = True
+    average: bool = True
+    scale: bool = True
+    random_state: Any = 0
+    verbose: bool = False
 
     @atomic
     def fit(self, X: Any, y: Any, sample_weight: Any = None, counts: Any = None) -> Self:

@@ -8,11 +8,12 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from approx_lib.core.compile import Floats, frozen
+from approx_lib.core.compile import Floats
 from approx_lib.core.encoding import Encoding, TrainingSet, target_scaling
 from approx_lib.core.estimator import atomic, check_choice
 from approx_lib.core.examples import Examples
 from approx_lib.core.least_squares import ReducedSystem, reduce_examples
+from approx_lib.core.table import frozen
 from approx_lib.parametric.delta_rule import LinearRegressor, mean_change, predict_rows
 from approx_lib.parametric.step_control import conjugate_gradients
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import softmax, xlogy
 
 from approx_lib.core.attribute import tidy
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.estimator import (
     LabelClassifierMixin,
     check_choice,
@@ -19,6 +19,7 @@ from approx_lib.core.estimator import (
 )
 from approx_lib.core.examples import Examples
 from approx_lib.core.folds import share_out
+from approx_lib.core.table import frozen
 from approx_lib.trees.base import SingleTree, as_shares, least_leaf, subset
 from approx_lib.trees.grow import grow_for_classes
 from approx_lib.trees.nodes import LEAF, NODE, Tree

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.estimator import check_memory
 from approx_lib.core.examples import Examples
-from approx_lib.core.table import ROUNDING, varies
+from approx_lib.core.table import ROUNDING, frozen, varies
 from approx_lib.trees.nodes import NODE, Tree
 from approx_lib.trees.split import (
     GINI,

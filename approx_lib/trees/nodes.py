@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from approx_lib.core.additive import AdditiveModel
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
+from approx_lib.core.table import frozen
 from approx_lib.core.work import blocks
 
 LEAF = 0

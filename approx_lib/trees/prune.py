@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from approx_lib.core.compile import Floats, frozen, kernel
+from approx_lib.core.compile import Floats, kernel
+from approx_lib.core.table import frozen
 from approx_lib.trees.nodes import LEAF, LOW, NODE, TREND, Tree
 from approx_lib.trees.split import CHARGE, TIE
 

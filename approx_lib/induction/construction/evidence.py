@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.examples import Examples
+from approx_lib.core.table import frozen
 from approx_lib.induction.construction.verification import Hypothesis, constructed
 from approx_lib.induction.description import class_bits, order_bits
 from approx_lib.induction.expressions import (

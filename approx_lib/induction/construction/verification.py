@@ -12,9 +12,9 @@ import numpy as np
 from sklearn.base import clone
 
 from approx_lib.core.attribute import Attribute
-from approx_lib.core.compile import Floats, Ints, frozen
+from approx_lib.core.compile import Floats, Ints
 from approx_lib.core.examples import Examples
-from approx_lib.core.table import Schema
+from approx_lib.core.table import Schema, frozen
 from approx_lib.induction.description import class_bits, order_bits, residual_bits, subset_bits
 from approx_lib.induction.evaluation import paired_standard_error, pessimistic_error
 from approx_lib.induction.expressions import (

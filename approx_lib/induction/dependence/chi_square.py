@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from approx_lib.core.compile import Floats, Ints, frozen, kernel, subroutine
+from approx_lib.core.compile import Floats, Ints, kernel, subroutine
 from approx_lib.core.estimator import check_memory
+from approx_lib.core.table import frozen
 
 CACHED_CELLS = 4096
 """A table of this many counts fits in the processor's fastest cache."""

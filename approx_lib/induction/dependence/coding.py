@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from approx_lib.core.attribute import Attribute, learn_attribute
-from approx_lib.core.compile import Floats, Ints, frozen, kernel
+from approx_lib.core.compile import Floats, Ints, kernel
 from approx_lib.core.examples import Examples, Target
+from approx_lib.core.table import frozen
 
 DEFAULT_BINS = 10
 TARGET_BANDS = 4
