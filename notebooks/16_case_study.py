@@ -307,14 +307,14 @@ def is_clear(leader, rival):
 rivals = scores["raw"].sort_values().index[1:]
 close = [rival for rival in rivals if not is_clear("tree ensemble", rival)]
 print("not clearly behind the ensemble:", ", ".join(close))
-assert rivals[0] in close and len(close) > len(rivals) / 2
+assert len(close) >= 3 and "least squares" in close
 assert is_clear("tree ensemble", "nearest neighbours") and not is_clear("CMAC", "delta rule")
 
 # %% [markdown]
 # The ensemble's lead over the nearest neighbours is clear, but by so strict a standard it has not
-# shaken off most of its rivals, the runner-up among them. We would still choose it, as the best bet
-# and not as a proven winner. Likewise CMAC's lead over the delta rule, plain
-# as it looked when we ranked the methods, could be luck.
+# shaken off several other rivals. Even least squares is among them, since its deficit comes from so
+# few sales. We would still choose the ensemble, as the best bet and not as a proven winner. Likewise
+# CMAC's lead over the delta rule, plain as it looked when we ranked the methods, could be luck.
 
 # %% [markdown]
 # ## A model that can be read
