@@ -28,9 +28,7 @@ def assign_folds(examples: Examples, n_folds: int, seed: int) -> Ints:
     common case of a discrete table, which every fold must be able to learn.
     """
     rng = np.random.default_rng(seed)
-    keys, strata = _row_keys(examples, rng)
-    order = np.lexsort((keys, strata))
-    differs = np.append(True, (np.diff(keys[order]) != 0) | (np.diff(strata[order]) != 0))
+    order, differs = _sorted_rows(examples, rng)
     place = np.arange(len(order))
     is_new = (place - np.maximum.accumulate(place * differs)) % MOST_COPIES == 0
     # Each run of n_folds distinct rows, in that order, is shared out among the folds at random.
@@ -47,10 +45,9 @@ def share_out(examples: Examples, n_folds: int, seed: int) -> Floats:
     That suits a question about the next row to be drawn, which may well repeat an old one.
     """
     rng = np.random.default_rng(seed)
-    keys, strata = _row_keys(examples, rng)
-    order, distinct = np.lexsort((keys, strata)), np.empty(len(keys), dtype=np.int64)
-    differs = (np.diff(keys[order]) != 0) | (np.diff(strata[order]) != 0)
-    distinct[order] = np.append(0, differs.cumsum())
+    order, differs = _sorted_rows(examples, rng)
+    distinct = np.empty(len(order), dtype=np.int64)
+    distinct[order] = differs.cumsum() - 1
     copies = np.bincount(distinct, examples.counts).astype(np.int64)
     return (rng.multinomial(copies, np.full(n_folds, 1 / n_folds)) / copies[:, None])[distinct]
 
@@ -59,6 +56,13 @@ def shuffled_rows(examples: Examples, seed: int) -> Ints:
     """A random order of the examples, which is the same whatever order they came in."""
     rng = np.random.default_rng(seed)
     return rng.permutation(np.lexsort(_row_keys(examples, rng)))
+
+
+def _sorted_rows(examples: Examples, rng: np.random.Generator) -> tuple[Ints, np.ndarray]:
+    """An order that brings copies together, and whether each row in it differs from the last."""
+    keys, strata = _row_keys(examples, rng)
+    order = np.lexsort((keys, strata))
+    return order, np.append(True, (np.diff(keys[order]) != 0) | (np.diff(strata[order]) != 0))
 
 
 def _row_keys(examples: Examples, rng: np.random.Generator) -> tuple[Floats, Floats]:
