@@ -543,8 +543,9 @@ plt.show()
 # The library tries $m$ from 1/16 to 4,096, in steps of 4. The largest gives the base rate back. The
 # best of so many candidates always gains a little by luck, so a smaller $m$ is accepted only if it
 # lowers the loss by a quarter, or lowers its sum over the hidden examples by 4. If you give $k$
-# yourself, $m$ is 1. Where neighbours have unequal weights, the $k$ in the formula is the number of
-# equal votes that would be as reliable, $(\sum w)^2 / \sum w^2$.
+# yourself, $m$ is 1. If you give the weights $\alpha$ as well, or `scale=None`, you have asked for
+# the lecture's method, and $m$ is 0. Where neighbours have unequal weights, the $k$ in the formula
+# is the number of equal votes that would be as reliable, $(\sum w)^2 / \sum w^2$.
 #
 # ### Irrelevant features
 #
